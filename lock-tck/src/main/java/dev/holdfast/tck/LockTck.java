@@ -1,0 +1,64 @@
+package dev.holdfast.tck;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The compatibility kit. Extend it in a test, start a server in a static {@code @BeforeAll} method, and return its
+ * {@link #url}. The hooks are called after that method, from several threads at once.
+ */
+public abstract class LockTck {
+    private static final Pattern ENDPOINT =
+            Pattern.compile("(?<=//|[,@])(\\[[0-9a-fA-F:]+]|[\\w.-]+):\\d{1,5}(?=[,/?;]|$)");
+
+    /** For subclasses. */
+    protected LockTck() {}
+
+    /** The store's URL, with every port written out, and no {@code lease}, {@code timeout} or {@code namespace}. */
+    protected abstract String url();
+
+    /** More keys for every client, spelt as in the file, such as {@code holdfast.restart-grace}. */
+    protected Map<String, String> configuration() {
+        return Map.of();
+    }
+
+    /** Each {@code host:port} that a client may connect to. By default, those in the URL. */
+    protected List<String> endpoints() {
+        return ENDPOINT.matcher(url()).results().map(MatchResult::group).toList();
+    }
+
+    /**
+     * A URL whose client reaches the store only through proxies. By default the addresses are replaced in the text;
+     * override it where a client learns of servers from other servers.
+     *
+     * @param proxyByEndpoint a proxy's {@code host:port} for each of the {@link #endpoints}
+     */
+    protected String urlThrough(Map<String, String> proxyByEndpoint) {
+        return ENDPOINT.matcher(url())
+                .replaceAll(
+                        found -> Matcher.quoteReplacement(proxyByEndpoint.getOrDefault(found.group(), found.group())));
+    }
+
+    /**
+     * Counts one namespace's live keys, rows or nodes with the store's own tools. Other namespaces are in use meanwhile.
+     * By default it is empty, and the kit counts what the SPI shows, which cannot find what the store hides.
+     */
+    protected OptionalLong liveEntries(String namespace) throws Exception {
+        return OptionalLong.empty();
+    }
+
+    /** The lease that clients ask for. Most checks wait for a few of them. */
+    protected Duration lease() {
+        return Duration.ofSeconds(2);
+    }
+
+    /** How long after its lease the store may keep a dead client's claim. */
+    protected Duration expiryStep() {
+        return Duration.ofMillis(500);
+    }
+}
