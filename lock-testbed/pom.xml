@@ -26,6 +26,11 @@
       <groupId>dev.holdfast</groupId>
       <artifactId>lock-tck</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+      <version>2.0.5</version>
+    </dependency>
 
     <!-- The ZooKeeper server. "provided" keeps its Netty and logging off the class path of the modules under test. -->
     <dependency>

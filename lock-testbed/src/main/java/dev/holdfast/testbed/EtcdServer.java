@@ -1,6 +1,7 @@
 package dev.holdfast.testbed;
 
 import java.nio.file.Path;
+import java.util.Map;
 
 /** One etcd server, which {@code -Dholdfast.testbed.etcd} can choose. */
 public final class EtcdServer extends SingleServer {
@@ -10,7 +11,18 @@ public final class EtcdServer extends SingleServer {
 
     /** Starts a server, with extra arguments such as {@code "--max-txn-ops=16"}. */
     public static EtcdServer start(String... arguments) {
-        return new EtcdServer(process(arguments));
+        return new EtcdServer(Docker.runs(arguments) ? container() : process(arguments));
+    }
+
+    private static Node container() {
+        return new ContainerNode(
+                "quay.io/coreos/etcd:v3.5.21",
+                2379,
+                "serving client traffic insecurely",
+                Map.of(),
+                "etcd",
+                "--listen-client-urls=http://0.0.0.0:2379",
+                "--advertise-client-urls=http://127.0.0.1:2379");
     }
 
     /** Starts a server that {@link #process} described. */

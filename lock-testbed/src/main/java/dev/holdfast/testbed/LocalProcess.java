@@ -109,6 +109,11 @@ public final class LocalProcess implements Node {
         return file;
     }
 
+    /** Copies a text file, such as a key, into the directory as {@link #write} does. */
+    public Path copy(Path file) {
+        return write(String.valueOf(file.getFileName()), Unchecked.get(() -> Files.readString(file)));
+    }
+
     /** Runs another command to its end, as the server's user and in its directory. Closes this node if it fails. */
     public LocalProcess prepare(Object... words) {
         List<String> line = Stream.of(words).map(Object::toString).toList();

@@ -1,6 +1,7 @@
 package dev.holdfast.testbed;
 
 import java.nio.file.Path;
+import java.util.Map;
 
 /**
  * One MariaDB or MySQL server, which {@code -Dholdfast.testbed.mariadbd} can choose, with an empty database and an
@@ -23,7 +24,24 @@ public final class MariaDbServer extends SingleServer {
 
     /** Starts a server, with extra arguments such as {@code "--max-connections=20"}. */
     public static MariaDbServer start(String... arguments) {
-        return new MariaDbServer(process(arguments));
+        return new MariaDbServer(Docker.runs(arguments) ? container() : process(arguments));
+    }
+
+    private static Node container() {
+        return new ContainerNode(
+                "mariadb:10.11",
+                3306,
+                "port: 3306 ",
+                Map.of(
+                        "MARIADB_ROOT_PASSWORD",
+                        PASSWORD,
+                        "MARIADB_DATABASE",
+                        DATABASE,
+                        "MARIADB_USER",
+                        USER,
+                        "MARIADB_PASSWORD",
+                        PASSWORD),
+                "--max-connections=500");
     }
 
     /** Starts a server that {@link #process} described. */

@@ -3,6 +3,7 @@ package dev.holdfast.testbed;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
@@ -18,7 +19,17 @@ public final class PostgresServer extends SingleServer {
 
     /** Starts a server, with extra arguments such as {@code "-c", "max_connections=20"}. */
     public static PostgresServer start(String... arguments) {
-        return new PostgresServer(process(arguments));
+        return new PostgresServer(Docker.runs(arguments) ? container() : process(arguments));
+    }
+
+    private static Node container() {
+        return new ContainerNode(
+                "postgres:15",
+                5432,
+                "listening on IPv4.*?ready to accept",
+                Map.of("POSTGRES_USER", USER, "POSTGRES_PASSWORD", PASSWORD),
+                "-c",
+                "max_connections=300");
     }
 
     /** Starts a server that {@link #process} or {@link #withoutData} described. */

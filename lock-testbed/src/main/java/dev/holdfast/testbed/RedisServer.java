@@ -1,6 +1,7 @@
 package dev.holdfast.testbed;
 
 import java.nio.file.Path;
+import java.util.Map;
 
 /** One Redis server, with the default persistence: a crash loses what was written since the last snapshot. */
 public final class RedisServer extends SingleServer {
@@ -10,7 +11,11 @@ public final class RedisServer extends SingleServer {
 
     /** Starts a server, with extra arguments such as {@code "--maxmemory", "8mb"}. */
     public static RedisServer start(String... arguments) {
-        return new RedisServer(process(arguments));
+        return new RedisServer(Docker.runs(arguments) ? container() : process(arguments));
+    }
+
+    private static Node container() {
+        return new ContainerNode("redis:7.0", 6379, "Ready to accept connections", Map.of(), "redis-server");
     }
 
     /** Starts a server that {@link #process} described. */
