@@ -29,6 +29,7 @@
     <module>lock-micrometer</module>
     <module>lock-spring</module>
     <module>lock-cli</module>
+    <module>lock-bom</module>
     <module>lock-bench</module>
   </modules>
 
