@@ -18,5 +18,9 @@
       <groupId>dev.holdfast</groupId>
       <artifactId>lock-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.etcd</groupId>
+      <artifactId>jetcd-core</artifactId>
+    </dependency>
   </dependencies>
 </project>

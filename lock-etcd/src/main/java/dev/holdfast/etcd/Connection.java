@@ -1,0 +1,163 @@
+package dev.holdfast.etcd;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.holdfast.LockConfigException;
+import dev.holdfast.spi.StoreConfig;
+import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.Client;
+import io.etcd.jetcd.kv.GetResponse;
+import io.etcd.jetcd.options.GetOption;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Calls to etcd that end on time and find a member that works, over a URL or the application's own client. */
+final class Connection {
+    private static final int ATTEMPTS = 4;
+    private static final int MAX_OVERDUE = 256;
+
+    /** The first connection of a JVM can spend its whole timeout loading gRPC and Netty. */
+    private static volatile boolean classesLoaded;
+
+    private final @Nullable Client borrowed;
+    private final @Nullable Members members;
+    private final ByteSequence probe;
+    private final long timeoutNanos;
+    private final long patienceNanos;
+    private final AtomicInteger overdue = new AtomicInteger();
+
+    /** One call of jetcd's. */
+    interface Call<T> extends Function<Client, CompletableFuture<T>> {}
+
+    Connection(StoreConfig config, ByteSequence probe, Runnable onSwitch) {
+        this.probe = probe;
+        timeoutNanos = config.timeout().toNanos();
+        patienceNanos = Math.min(timeoutNanos / 3, config.lease().toNanos() / 5);
+        borrowed = (Client) config.connection();
+        if (borrowed == null) {
+            members = new Members(new Dialer(config), client -> send(client, this::probe), patienceNanos, onSwitch);
+            return;
+        }
+        members = null;
+        for (String option : List.of("tls", "tls-ca", "tls-cert", "tls-key")) {
+            if (config.option(option) != null) {
+                throw new LockConfigException("The option " + option
+                        + " has no effect on the application's own jetcd Client. Set up TLS on its builder.");
+            }
+        }
+    }
+
+    CompletableFuture<?> open() {
+        boolean cold = !classesLoaded;
+        return reach().exceptionallyCompose(
+                        failure -> cold && Failures.isTimeout(failure) ? reach() : failedFuture(failure))
+                .whenComplete((reached, failure) -> classesLoaded = true);
+    }
+
+    Client client() {
+        return members == null ? Objects.requireNonNull(borrowed) : members.current();
+    }
+
+    /** The URL's endpoints; empty for the application's client. */
+    List<String> endpoints() {
+        return members == null ? List.of() : members.endpoints();
+    }
+
+    /** Makes a call that must not reach the server twice. */
+    <T> CompletableFuture<T> once(Call<T> call) {
+        return send(client(), call).whenComplete((answer, failure) -> {
+            if (failure != null && Failures.isOutage(failure)) {
+                var unused = chooseMember();
+            }
+        });
+    }
+
+    /** Makes a call that is safe to repeat, and repeats it elsewhere while it fails or is slow, until the timeout. */
+    <T> CompletableFuture<T> repeatable(Call<T> call) {
+        CompletableFuture<T> result = new CompletableFuture<T>().orTimeout(timeoutNanos, NANOSECONDS);
+        attempt(call, result, ATTEMPTS);
+        return result;
+    }
+
+    CompletableFuture<GetResponse> get(ByteSequence key, GetOption option) {
+        return repeatable(client -> client.getKVClient().get(key, option));
+    }
+
+    void close() {
+        if (members != null) {
+            members.close();
+        }
+    }
+
+    private <T> void attempt(Call<T> call, CompletableFuture<T> result, int left) {
+        CompletableFuture<Boolean> again = new CompletableFuture<>();
+        var unused = send(client(), call).whenComplete((answer, failure) -> {
+            if (failure == null) {
+                result.complete(answer);
+            } else if (left == 1 || !Failures.isOutage(failure)) {
+                result.completeExceptionally(failure);
+            }
+            again.complete(true);
+        });
+        if (left > 1) {
+            var unusedToo = again.completeOnTimeout(true, patienceNanos, NANOSECONDS)
+                    .thenCompose(due -> result.isDone() ? completedFuture(true) : chooseMember())
+                    .thenRun(() -> {
+                        if (!result.isDone()) {
+                            attempt(call, result, left - 1);
+                        }
+                    });
+        }
+    }
+
+    private CompletableFuture<Boolean> chooseMember() {
+        return members == null
+                ? completedFuture(true)
+                : members.choose().handle((chosen, failure) -> true).completeOnTimeout(true, patienceNanos, NANOSECONDS);
+    }
+
+    private CompletableFuture<Boolean> reach() {
+        return (members == null ? repeatable(this::probe) : members.choose()).thenApply(reached -> true);
+    }
+
+    private CompletableFuture<GetResponse> probe(Client client) {
+        return client.getKVClient().get(probe);
+    }
+
+    /** jetcd drops an expired token when a read meets it, but not when a keep-alive does. */
+    private <T> CompletableFuture<T> send(Client client, Call<T> call) {
+        return timed(client, call)
+                .exceptionallyCompose(failure -> Failures.isStaleToken(failure)
+                        ? timed(client, this::probe)
+                                .handle((read, ignored) -> client)
+                                .thenCompose(loggedIn -> timed(loggedIn, call))
+                        : failedFuture(failure));
+    }
+
+    /**
+     * jetcd cannot cancel a call of the application's client, and by default keeps it through an outage. Those that
+     * overrun are counted, so that they cannot pile up.
+     */
+    private <T> CompletableFuture<T> timed(Client client, Call<T> call) {
+        if (overdue.get() >= MAX_OVERDUE) {
+            return failedFuture(new TimeoutException());
+        }
+        CompletableFuture<T> sent = completedFuture(client).thenCompose(call);
+        if (borrowed == null) {
+            return sent;
+        }
+        return sent.copy().orTimeout(timeoutNanos, NANOSECONDS).whenComplete((answer, failure) -> {
+            if (!sent.isDone()) {
+                overdue.incrementAndGet();
+                var unused = sent.whenComplete((late, ignored) -> overdue.decrementAndGet());
+            }
+        });
+    }
+}

@@ -1,0 +1,118 @@
+package dev.holdfast.etcd;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import com.google.common.util.concurrent.MoreExecutors;
+import dev.holdfast.LockConfigException;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.StoreConfig;
+import io.etcd.jetcd.Client;
+import io.etcd.jetcd.ClientBuilder;
+import io.grpc.CallOptions;
+import io.grpc.Channel;
+import io.grpc.ClientCall;
+import io.grpc.ClientInterceptor;
+import io.grpc.MethodDescriptor;
+import io.grpc.netty.GrpcSslContexts;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import java.io.File;
+import java.time.Duration;
+import java.util.List;
+import javax.net.ssl.SSLException;
+import org.jspecify.annotations.Nullable;
+
+/** Makes a jetcd client for one member of a URL: with deadlines, no retries of its own, and no thread hops. */
+final class Dialer {
+    private final List<String> endpoints;
+    private final ClientBuilder template;
+
+    Dialer(StoreConfig config) {
+        if (!config.path().isEmpty()) {
+            throw new LockConfigException("An etcd URL has no path, but that of " + config
+                    + " has one. To keep applications apart, write ?namespace=NAME.");
+        }
+        endpoints = config.endpoints(2379);
+        template = Client.builder()
+                .executorService(MoreExecutors.newDirectExecutorService())
+                .interceptor(new Deadlines(config.timeout()))
+                .loadBalancerPolicy("pick_first")
+                .waitForReady(false)
+                .retryMaxAttempts(0)
+                .maxInboundMessageSize(Integer.MAX_VALUE)
+                .sslContext(tls(config));
+        String user = config.username() == null ? "" : config.username();
+        String password = config.password() == null ? "" : config.password();
+        if (user.isEmpty() != password.isEmpty()) {
+            throw new LockConfigException("etcd takes a username together with a password, but " + config
+                    + " has only one of them. Set both, or neither.");
+        }
+        if (!user.isEmpty()) {
+            template.user(Layout.bytes(user)).password(Layout.bytes(password));
+        }
+    }
+
+    List<String> endpoints() {
+        return endpoints;
+    }
+
+    /** A client that connects at its first call. */
+    Client dial(String endpoint) {
+        return template.copy().target(target(endpoint)).build();
+    }
+
+    /** An endpoint as gRPC's target, for jetcd's resolver. */
+    static String target(String endpoint) {
+        return "ip:///" + endpoint.replace("[", "%5B").replace("]", "%5D");
+    }
+
+    private static @Nullable SslContext tls(StoreConfig config) {
+        File authority = file(config, "tls-ca");
+        File certificate = file(config, "tls-cert");
+        File key = file(config, "tls-key");
+        boolean hasFiles = authority != null || certificate != null || key != null;
+        if (!config.booleanOption("tls", hasFiles)) {
+            if (hasFiles) {
+                throw new LockConfigException(config + " has tls=false beside TLS files. Remove one or the other.");
+            }
+            return null;
+        }
+        if ((certificate == null) != (key == null)) {
+            throw new LockConfigException(config + " has only one of tls-cert and tls-key. Set both, or neither.");
+        }
+        try {
+            SslContextBuilder builder = GrpcSslContexts.forClient();
+            if (authority != null) {
+                builder.trustManager(authority);
+            }
+            return (key == null ? builder : builder.keyManager(certificate, key)).build();
+        } catch (SSLException | IllegalArgumentException e) {
+            throw new LockConfigException("Cannot set up TLS for " + config + " (" + e.getMessage()
+                    + "). The files must be PEM, and the key PKCS#8, as 'openssl pkcs8 -topk8 -nocrypt' writes it.");
+        }
+    }
+
+    private static @Nullable File file(StoreConfig config, String option) {
+        String path = config.option(option);
+        if (path == null) {
+            return null;
+        }
+        File file = new File(path);
+        if (!file.isFile() || !file.canRead()) {
+            // The value is not shown: it may be a key that was pasted in place of its path.
+            throw new LockConfigException("The option " + Name.quote(option) + " of " + config
+                    + " names no file that can be read. Give the path of a PEM file.");
+        }
+        return file;
+    }
+
+    /** Ends each call but a watch at the timeout, and has its answer handled on the thread that read it. */
+    private record Deadlines(Duration timeout) implements ClientInterceptor {
+        @Override
+        public <Q, A> ClientCall<Q, A> interceptCall(MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
+            CallOptions direct = options.withExecutor(MoreExecutors.directExecutor());
+            boolean endless = method.getFullMethodName().endsWith("/Watch");
+            return next.newCall(method, endless ? direct : direct.withDeadlineAfter(timeout.toNanos(), NANOSECONDS));
+        }
+    }
+}

@@ -1,0 +1,161 @@
+package dev.holdfast.etcd;
+
+import dev.holdfast.Finding;
+import dev.holdfast.LockConfigException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.LockStore;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import dev.holdfast.spi.StoreConfig;
+import dev.holdfast.spi.StoredClaim;
+import dev.holdfast.spi.StoredRecord;
+import io.etcd.jetcd.op.Op;
+import io.etcd.jetcd.options.GetOption;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.jspecify.annotations.Nullable;
+
+/** One client's connection to etcd: it joins the parts, and turns their failures into the library's exceptions. */
+final class EtcdStore implements LockStore {
+    private final StoreConfig config;
+    private final Layout layout;
+    private final Connection connection;
+    private final Session session;
+    private final Watches watches;
+    private final Claims claims;
+    private final Heartbeat heartbeat;
+    private final Listing listing;
+    private final Records records;
+    private final int maxBatch;
+
+    private EtcdStore(StoreConfig config, Listener listener, int maxTxnOps) {
+        this.config = config;
+        // A claim takes two operations; the fence and a nested Txn take one each. Sixty-three of the largest claims
+        // also fit in etcd's 1.5 MiB.
+        maxBatch = Math.min(63, (maxTxnOps - 2) / 2);
+        layout = new Layout(config.namespace(), config.nativeLayout());
+        connection = new Connection(config, layout.probe(), listener::resync);
+        session = new Session(config, connection, layout);
+        watches = new Watches(connection, layout, listener);
+        OwnClaims own = new OwnClaims(config.clientId(), layout, session::fence);
+        claims = new Claims(config, connection, layout, session, own, watches);
+        heartbeat = new Heartbeat(config, connection, layout, session, own, claims, maxBatch);
+        listing = new Listing(connection, layout);
+        records = new Records(connection, layout);
+    }
+
+    static LockStore open(StoreConfig config, Listener listener) {
+        EtcdStore store = new EtcdStore(config, listener, maxTxnOps(config));
+        try {
+            store.connection
+                    .open()
+                    .thenCompose(connected -> store.checkTxnLimit())
+                    .thenCompose(checked -> store.session.ready())
+                    .join();
+            return store;
+        } catch (CompletionException e) {
+            store.close();
+            throw Failures.explain(config, e);
+        }
+    }
+
+    private static int maxTxnOps(StoreConfig config) {
+        String text = config.option("max-txn-ops");
+        if (text == null) {
+            return 128;
+        }
+        if (!text.matches("[0-9]{1,9}") || Integer.parseInt(text) < 4) {
+            throw new LockConfigException("The option max-txn-ops of " + config + " is " + Name.quote(text)
+                    + ". Give the server's --max-txn-ops, a whole number of at least 4.");
+        }
+        return Integer.parseInt(text);
+    }
+
+    /** A server that takes less than a full batch says so now, and not first under load. */
+    private CompletableFuture<?> checkTxnLimit() {
+        Op[] neverRun = new Op[2 * maxBatch + 2];
+        Arrays.fill(neverRun, Op.get(layout.probe(), GetOption.DEFAULT));
+        return connection.repeatable(
+                client -> client.getKVClient().txn().Else(neverRun).commit());
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
+        return claims.apply(batch);
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome>> renew(List<Claim> live) {
+        watches.closeIdle();
+        return explained(heartbeat.renew(live));
+    }
+
+    @Override
+    public CompletableFuture<List<StoredClaim>> claims(Name name) {
+        return explained(listing.claims(name));
+    }
+
+    @Override
+    public CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
+        return explained(listing.names(prefix, cursor));
+    }
+
+    @Override
+    public CompletableFuture<@Nullable StoredRecord> read(Name key) {
+        return this.<@Nullable StoredRecord>explained(records.read(key));
+    }
+
+    @Override
+    public CompletableFuture<List<StoredRecord>> records() {
+        return explained(records.all());
+    }
+
+    @Override
+    public CompletableFuture<Boolean> compareAndSet(
+            Name key, @Nullable String expected, @Nullable String value, @Nullable Duration life) {
+        return explained(records.compareAndSet(key, expected, value, life));
+    }
+
+    @Override
+    public Duration lease() {
+        return session.ttl();
+    }
+
+    @Override
+    public int maxBatch() {
+        return maxBatch;
+    }
+
+    /** One Txn can be on its way while another is on the disk. */
+    @Override
+    public int maxInFlight() {
+        return 2;
+    }
+
+    @Override
+    public void checkName(Name name) {
+        layout.check(name);
+    }
+
+    @Override
+    public CompletableFuture<List<Finding>> diagnose() {
+        return new Diagnosis(config, connection, layout).run();
+    }
+
+    @Override
+    public void close() {
+        watches.close();
+        session.close();
+        connection.close();
+    }
+
+    private <T extends @Nullable Object> CompletableFuture<T> explained(CompletableFuture<T> call) {
+        return call.exceptionally(failure -> {
+            throw Failures.explain(config, failure);
+        });
+    }
+}

@@ -1,0 +1,61 @@
+package dev.holdfast.etcd;
+
+import dev.holdfast.spi.Claim;
+import io.etcd.jetcd.ByteSequence;
+import org.jspecify.annotations.Nullable;
+
+/** A claim of this client's that is, or may be, in the store. */
+final class OwnClaim {
+    final Claim claim;
+    final int slot;
+    final ByteSequence key;
+
+    /** The latest write that was asked for, until it is answered. Only {@link OwnClaims} changes it. */
+    volatile @Nullable Object writer;
+
+    private volatile @Nullable Stored stored;
+    private volatile long promised;
+
+    /**
+     * The key as it was last seen.
+     *
+     * @param claim its value
+     * @param created its create revision
+     * @param modified its mod revision
+     * @param lease its lease
+     */
+    record Stored(Claim claim, long created, long modified, Lease lease) {}
+
+    OwnClaim(Claim claim, int slot, ByteSequence key, long now) {
+        this.claim = claim;
+        this.slot = slot;
+        this.key = key;
+        this.promised = now;
+    }
+
+    /** Null until the claim's first write is confirmed. */
+    @Nullable
+    Stored stored() {
+        return stored;
+    }
+
+    synchronized void saw(Stored seen) {
+        Stored known = stored;
+        if (known == null || seen.modified() > known.modified()) {
+            stored = seen;
+        }
+    }
+
+    /** The time to tell the engine that the claim lasts until. It will not be swept before then. */
+    synchronized long promise() {
+        Stored known = stored;
+        if (known != null && known.lease().expiresAt() - promised > 0) {
+            promised = known.lease().expiresAt();
+        }
+        return promised;
+    }
+
+    boolean isLapsed(long now) {
+        return writer == null && now - promised > 0;
+    }
+}

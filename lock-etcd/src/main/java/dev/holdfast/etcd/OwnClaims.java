@@ -1,0 +1,84 @@
+package dev.holdfast.etcd;
+
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Name;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This client's claims, and the key of each.
+ *
+ * <p>etcd keeps a deleted key in its index until a compaction, and every read of a prefix walks over those. With a new
+ * key for each claim, a busy lock would get slower with each use. So a claim takes the lowest free <em>slot</em> of its
+ * name. A slot is free again only when its delete is confirmed, and every earlier write to it was answered or fenced.
+ */
+final class OwnClaims {
+    private final String clientId;
+    private final Layout layout;
+    private final Runnable fence;
+    private final Map<String, OwnClaim> byId = new ConcurrentHashMap<>();
+    private final Map<Name, BitSet> slots = new HashMap<>();
+
+    OwnClaims(String clientId, Layout layout, Runnable fence) {
+        this.clientId = clientId;
+        this.layout = layout;
+        this.fence = fence;
+    }
+
+    @Nullable
+    OwnClaim get(Claim claim) {
+        return byId.get(claim.id());
+    }
+
+    Collection<OwnClaim> all() {
+        return byId.values();
+    }
+
+    /** Gives a new claim its key. */
+    synchronized OwnClaim add(Claim claim, Object writer, long now) {
+        BitSet taken = slots.computeIfAbsent(claim.name(), name -> new BitSet());
+        int slot = taken.nextClearBit(0);
+        taken.set(slot);
+        OwnClaim own = new OwnClaim(claim, slot, layout.claimKey(claim.name(), clientId, slot), now);
+        own.writer = writer;
+        byId.put(claim.id(), own);
+        return own;
+    }
+
+    /** Begins a write, which takes the place of any that is unanswered. Null if the claim is not in the store. */
+    synchronized @Nullable OwnClaim beginWrite(Claim claim, Object writer) {
+        OwnClaim own = get(claim);
+        if (own != null) {
+            boolean overtakes = own.writer != null;
+            own.writer = writer;
+            if (overtakes) {
+                fence.run();
+            }
+        }
+        return own;
+    }
+
+    /**
+     * Ends a write, unless another has taken its place.
+     *
+     * @param absent whether the key is now known to be absent, for good
+     */
+    synchronized boolean endWrite(OwnClaim own, Object writer, boolean absent) {
+        if (own.writer != writer) {
+            return false;
+        }
+        own.writer = null;
+        if (absent) {
+            byId.remove(own.claim.id());
+            slots.computeIfPresent(own.claim.name(), (name, taken) -> {
+                taken.clear(own.slot);
+                return taken.isEmpty() ? null : taken;
+            });
+        }
+        return true;
+    }
+}

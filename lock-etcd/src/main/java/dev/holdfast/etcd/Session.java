@@ -1,0 +1,212 @@
+package dev.holdfast.etcd;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.CompletableFuture.failedFuture;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.holdfast.spi.StoreConfig;
+import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.kv.TxnResponse;
+import io.etcd.jetcd.op.Cmp;
+import io.etcd.jetcd.op.CmpTarget;
+import io.etcd.jetcd.op.Op;
+import io.etcd.jetcd.options.GetOption;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The client's one lease, and the fence that stops its late writes.
+ *
+ * <p><b>A lease is renewed only in the Raft term that granted it.</b> A deposed leader can go on answering keep-alives,
+ * and before etcd 3.4.31 and 3.5.13 it revokes, when it wakes, the leases that it saw run out. So a renewal counts only
+ * if a linearizable read then shows the same term. After an election the session takes a lease that the old leader has
+ * not seen, and the heartbeat moves the claims to it.
+ *
+ * <p><b>A Txn that went unanswered cannot land after a later one.</b> Each Txn belongs to an epoch, and runs only if the
+ * session key holds no higher one. An unknown outcome starts a new epoch, which the next Txn stores.
+ */
+final class Session {
+    /** Sorts above every epoch. */
+    private static final ByteSequence RETIRED = Layout.bytes("retired");
+
+    private static final long NO_TERM = -1;
+    private static final long CLOSE_MILLIS = 500;
+
+    private final StoreConfig config;
+    private final Connection connection;
+    private final Layout layout;
+    private final AtomicLong epoch = new AtomicLong();
+
+    private volatile @Nullable Lease current;
+    private volatile @Nullable CompletableFuture<Lease> replacing;
+
+    Session(StoreConfig config, Connection connection, Layout layout) {
+        this.config = config;
+        this.connection = connection;
+        this.layout = layout;
+    }
+
+    Duration ttl() {
+        Lease lease = current;
+        return lease == null ? config.lease() : lease.ttl;
+    }
+
+    /** A lease with enough time left to claim on. Usually it takes no I/O. */
+    CompletableFuture<Lease> ready() {
+        CompletableFuture<Lease> next = replacing;
+        if (next != null) {
+            return next;
+        }
+        Lease lease = current;
+        return lease != null && !lease.retired && lease.expiresAt() - config.nanoTime() > lease.ttl.toNanos() / 4
+                ? completedFuture(lease)
+                : renew();
+    }
+
+    /** Extends the lease, or takes a new one if it has ended or the leader has changed. */
+    CompletableFuture<Lease> renew() {
+        Lease lease = current;
+        if (lease == null || lease.retired) {
+            return replace(lease);
+        }
+        long askedAt = config.nanoTime();
+        return connection
+                .repeatable(client -> client.getLeaseClient().keepAliveOnce(lease.id))
+                .thenApply(reply -> reply.getTTL() > 0 ? reply.getHeader().getRaftTerm() : NO_TERM)
+                .exceptionallyCompose(
+                        failure -> Failures.isLeaseGone(failure) ? completedFuture(NO_TERM) : failedFuture(failure))
+                .thenCompose(term -> term == lease.term ? isInForce(lease) : completedFuture(false))
+                .thenCompose(proved -> {
+                    if (!proved) {
+                        return replace(lease);
+                    }
+                    lease.renewed(askedAt);
+                    return completedFuture(lease);
+                });
+    }
+
+    /** Stops every Txn begun so far from landing after any that is begun from now on. */
+    void fence() {
+        epoch.incrementAndGet();
+    }
+
+    /**
+     * Runs operations in one Txn. If the reply has not succeeded, none of them ran, and they may be tried again.
+     *
+     * @param operations called once the Txn has its epoch, so what it sees is no older than any fence that it passes
+     */
+    CompletableFuture<TxnResponse> commit(Lease lease, Supplier<List<Op>> operations) {
+        long mine = epoch.get();
+        List<Op> then = new ArrayList<>(operations.get());
+        if (lease.fence.get() < mine) {
+            then.add(lease.put(lease.key, epochValue(mine)));
+        }
+        return connection
+                .once(client -> client.getKVClient()
+                        .txn()
+                        .If(new Cmp(lease.key, Cmp.Op.LESS, CmpTarget.value(epochValue(mine + 1))))
+                        .Then(then.toArray(new Op[0]))
+                        .Else(Op.get(lease.key, GetOption.DEFAULT))
+                        .commit())
+                .whenComplete((reply, failure) -> {
+                    if (failure != null) {
+                        if (!Failures.isDenied(failure) && !Failures.isFull(failure)) {
+                            fence();
+                        }
+                    } else if (reply.isSucceeded()) {
+                        lease.fence.accumulateAndGet(mine, Math::max);
+                    } else if (reply.getGetResponses().get(0).getKvs().stream()
+                            .allMatch(key -> key.getValue().equals(RETIRED))) {
+                        lease.retired = true;
+                    }
+                });
+    }
+
+    /** Frees what is left on the lease, if the server answers soon. Otherwise the lease runs out. */
+    void close() {
+        Lease lease = current;
+        if (lease != null) {
+            connection
+                    .once(client -> client.getLeaseClient().revoke(lease.id))
+                    .handle((revoked, failure) -> true)
+                    .completeOnTimeout(false, CLOSE_MILLIS, MILLISECONDS)
+                    .join();
+        }
+    }
+
+    private CompletableFuture<Boolean> isInForce(Lease lease) {
+        return connection
+                .get(lease.key, GetOption.DEFAULT)
+                .thenApply(read -> read.getHeader().getRaftTerm() == lease.term && read.getCount() == 1);
+    }
+
+    private CompletableFuture<Lease> replace(@Nullable Lease old) {
+        CompletableFuture<Lease> next = new CompletableFuture<>();
+        synchronized (this) {
+            CompletableFuture<Lease> running = replacing;
+            Lease lease = current;
+            if (running != null) {
+                return running;
+            }
+            if (lease != null && lease != old) {
+                return completedFuture(lease);
+            }
+            replacing = next;
+        }
+        var unused = grant().thenCompose(lease -> install(lease, old)).whenComplete((lease, failure) -> {
+            synchronized (this) {
+                current = failure == null ? lease : old;
+                replacing = null;
+            }
+            if (failure == null) {
+                next.complete(lease);
+            } else {
+                next.completeExceptionally(failure);
+            }
+        });
+        return next;
+    }
+
+    private CompletableFuture<Lease> grant() {
+        long seconds = Records.secondsRoundedUp(config.lease());
+        return connection.get(layout.probe(), GetOption.DEFAULT).thenCompose(before -> {
+            long term = before.getHeader().getRaftTerm();
+            long askedAt = config.nanoTime();
+            return connection
+                    .repeatable(client -> client.getLeaseClient().grant(seconds))
+                    .thenApply(reply -> new Lease(
+                            reply.getID(),
+                            Duration.ofSeconds(reply.getTTL()),
+                            term,
+                            layout.session(reply.getID()),
+                            askedAt));
+        });
+    }
+
+    /** Creates the new session key, and shuts the old one to all Txns. A repeat of this changes nothing. */
+    private CompletableFuture<Lease> install(Lease lease, @Nullable Lease old) {
+        List<Op> then = new ArrayList<>();
+        then.add(lease.put(lease.key, epochValue(0)));
+        if (old != null) {
+            Cmp exists = new Cmp(old.key, Cmp.Op.GREATER, CmpTarget.version(0));
+            then.add(Op.txn(new Cmp[] {exists}, new Op[] {old.put(old.key, RETIRED)}, new Op[0]));
+        }
+        return connection
+                .repeatable(client -> client.getKVClient()
+                        .txn()
+                        .If(new Cmp(lease.key, Cmp.Op.EQUAL, CmpTarget.version(0)))
+                        .Then(then.toArray(new Op[0]))
+                        .commit())
+                .thenApply(installed -> lease);
+    }
+
+    private static ByteSequence epochValue(long epoch) {
+        return Layout.bytes(HexFormat.of().toHexDigits(epoch));
+    }
+}
