@@ -76,9 +76,6 @@ final class Claims {
         OwnClaim own = action == Action.RELEASE || action == Action.UPDATE
                 ? ownClaims.beginWrite(claim, outcome)
                 : ownClaims.get(claim);
-        if (action == Action.RELEASE) {
-            watches.leave(claim);
-        }
         if (own == null) {
             if (action == Action.ENQUEUE || action == Action.TRY) {
                 steps.add(new Step(action, claim, ownClaims.add(claim, outcome, config.nanoTime()), waits, outcome));
@@ -160,7 +157,10 @@ final class Claims {
             OwnClaim own = step.own();
             ownClaims.endWrite(own, step.outcome(), step.action() == Action.RELEASE);
             switch (step.action()) {
-                case RELEASE -> step.outcome().complete(Outcome.GONE);
+                case RELEASE -> {
+                    watches.leave(step.claim());
+                    step.outcome().complete(Outcome.GONE);
+                }
                 case ENQUEUE, TRY -> {
                     own.saw(new OwnClaim.Stored(step.claim(), revision, revision, lease));
                     decide(step, reads.next(), next);
@@ -202,6 +202,10 @@ final class Claims {
             step.outcome().complete(new Outcome.Granted(Outcome.Granted.tokenOf(created(step)), step.own().promise()));
         } else if (step.waits()) {
             watches.await(claim);
+            if (ownClaims.get(claim) == null) {
+                // The engine gave up on this step, and its release has been answered already.
+                watches.leave(claim);
+            }
             step.outcome().complete(new Outcome.Kept(step.own().promise()));
         } else {
             // Until its key is gone, a failed try would make a free lock look busy.

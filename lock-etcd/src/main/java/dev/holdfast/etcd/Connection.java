@@ -10,12 +10,14 @@ import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.kv.GetResponse;
 import io.etcd.jetcd.options.GetOption;
+import io.grpc.Context;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Calls to etcd that end on time and find a member that works, over a URL or the application's own client. */
@@ -90,6 +92,16 @@ final class Connection {
         return repeatable(client -> client.getKVClient().get(key, option));
     }
 
+    /** Starts a call outside the thread's gRPC context, whose cancellation would end other callers' requests too. */
+    static <T> T detached(Supplier<T> start) {
+        Context callers = Context.ROOT.attach();
+        try {
+            return start.get();
+        } finally {
+            Context.ROOT.detach(callers);
+        }
+    }
+
     void close() {
         if (members != null) {
             members.close();
@@ -149,7 +161,7 @@ final class Connection {
         if (overdue.get() >= MAX_OVERDUE) {
             return failedFuture(new TimeoutException());
         }
-        CompletableFuture<T> sent = completedFuture(client).thenCompose(call);
+        CompletableFuture<T> sent = completedFuture(client).thenCompose(to -> detached(() -> call.apply(to)));
         if (borrowed == null) {
             return sent;
         }

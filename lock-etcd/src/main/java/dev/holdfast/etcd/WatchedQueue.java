@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,9 @@ final class WatchedQueue {
             .withCreateNotify(true)
             .withRequireLeader(true)
             .build();
+
+    /** jetcd goes on using a watch's stream after it has called the listener, so the listener must not close it. */
+    private static final Executor SOON = CompletableFuture.delayedExecutor(0, TimeUnit.SECONDS, Runnable::run);
 
     private final Name name;
     private final Connection connection;
@@ -99,7 +104,7 @@ final class WatchedQueue {
 
         void open() {
             try {
-                watcher.complete(connection.client().getWatchClient().watch(layout.queue(name), FROM_NOW, this));
+                watcher.complete(Connection.detached(() -> connection.client().getWatchClient().watch(layout.queue(name), FROM_NOW, this)));
             } catch (RuntimeException clientClosed) {
                 end();
             }
@@ -112,7 +117,7 @@ final class WatchedQueue {
                 }
                 copy = null;
             }
-            var unused = watcher.thenAccept(Watch.Watcher::close);
+            var unused = watcher.thenAcceptAsync(Watch.Watcher::close, SOON);
         }
 
         @Override

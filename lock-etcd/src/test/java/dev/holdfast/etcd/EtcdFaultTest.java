@@ -1,0 +1,177 @@
+package dev.holdfast.etcd;
+
+import static dev.holdfast.etcd.Layout.bytes;
+import static dev.holdfast.etcd.Waits.LONG;
+import static dev.holdfast.etcd.Waits.eventually;
+import static dev.holdfast.etcd.Waits.queue;
+import static dev.holdfast.etcd.Waits.staysValid;
+import static dev.holdfast.etcd.Waits.take;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.Finding;
+import dev.holdfast.Hold;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.tck.FaultProxy;
+import dev.holdfast.testbed.EtcdServer;
+import io.etcd.jetcd.KeyValue;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** What can go wrong on one etcd server. */
+class EtcdFaultTest {
+    private static final String LOCKS = "holdfast/default/locks/";
+    private static EtcdServer server;
+    private static Admin admin;
+
+    @BeforeAll
+    static void start() {
+        server = EtcdServer.start();
+        admin = new Admin(server.leader());
+    }
+
+    @AfterAll
+    static void stop() {
+        admin.close();
+        server.close();
+    }
+
+    private static LockClient connect(String address) {
+        return LockClient.connect("etcd://" + address + "?lease=4s&close-wait=0");
+    }
+
+    private static KeyValue lastClaim(String name) {
+        return admin.keys(LOCKS + name + "/").stream()
+                .max(Comparator.comparingLong(KeyValue::getCreateRevision))
+                .orElseThrow();
+    }
+
+    @Test
+    void aWaiterWhoseLeaseWasRevokedNeverGetsADeadGrant() {
+        try (LockClient holder = connect(server.address());
+                LockClient waiter = connect(server.address())) {
+            Hold first = take(holder, "revoked");
+            CompletableFuture<Hold> waiting = queue(waiter, "revoked");
+            long revoked = lastClaim("revoked").getLease();
+            admin.client.getLeaseClient().revoke(revoked).join();
+            first.close();
+
+            try (Hold second = waiting.join()) {
+                assertThat(lastClaim("revoked").getLease()).isNotEqualTo(revoked);
+                assertThat(second.token()).isGreaterThan(first.token());
+                assertThat(holder.lock("revoked").tryAcquire()).isEmpty();
+            }
+        }
+    }
+
+    @Test
+    void aKeyDeletedByHandIsALossThoughItsLeaseLives() {
+        try (LockClient client = connect(server.address())) {
+            // Enough claims that the heartbeat lists the lease's keys.
+            List<Hold> holds = IntStream.range(0, 200)
+                    .mapToObj(i -> client.lock("many" + i).acquireAsync(LONG))
+                    .toList()
+                    .stream()
+                    .map(CompletableFuture::join)
+                    .toList();
+            admin.client.getKVClient().delete(lastClaim("many7").getKey()).join();
+
+            eventually().until(() -> !holds.get(7).isValid());
+            assertThat(holds.stream().filter(Hold::isValid)).hasSize(199);
+            holds.forEach(Hold::closeAsync);
+        }
+    }
+
+    @Test
+    void aWaiterOutlivesACompactionThatItsWatchMissed() {
+        try (FaultProxy proxy = FaultProxy.to(server.address());
+                LockClient holder = connect(server.address());
+                LockClient waiter = connect(proxy.endpoint())) {
+            Hold first = take(holder, "compacted");
+            CompletableFuture<Hold> waiting = queue(waiter, "compacted");
+            proxy.refuse();
+            admin.client.getKVClient().compact(admin.put("other", "1")).join();
+            first.close();
+            admin.client.getKVClient().compact(admin.put("other", "2")).join();
+            proxy.heal();
+
+            waiting.join().close();
+            eventually().until(() -> admin.keys(LOCKS + "compacted/").isEmpty());
+        }
+    }
+
+    @Test
+    void renewalGoesOnAfterItsStreamIsResetOrStalls() {
+        try (FaultProxy proxy = FaultProxy.to(server.address());
+                LockClient client = connect(proxy.endpoint());
+                Hold hold = take(client, "streams")) {
+            proxy.reset();
+            staysValid(hold, Duration.ofSeconds(1));
+            proxy.dropReplies();
+            staysValid(hold, Duration.ofSeconds(1));
+            proxy.heal();
+            staysValid(hold, Duration.ofSeconds(3));
+        }
+    }
+
+    @Test
+    void holdsMoveToANewLeaseAfterARestartAndKeepTheirPlace() {
+        try (EtcdServer own = EtcdServer.start(EtcdServer.process("--heartbeat-interval=20", "--election-timeout=200"));
+                LockClient client = LockClient.connect(own.url());
+                Hold hold = take(client, "restart")) {
+            KeyValue before;
+            try (Admin operator = new Admin(own.leader())) {
+                before = operator.keys(LOCKS + "restart/").get(0);
+            }
+            own.leader().kill();
+            own.leader().start();
+
+            try (Admin operator = new Admin(own.leader())) {
+                eventually().until(() -> operator.keys(LOCKS + "restart/").get(0).getLease() != before.getLease());
+                operator.client.getLeaseClient().revoke(before.getLease()).join();
+                assertThat(operator.keys(LOCKS + "restart/"))
+                        .singleElement()
+                        .returns(before.getCreateRevision(), KeyValue::getCreateRevision)
+                        .returns(before.getValue(), KeyValue::getValue);
+            }
+            assertThat(hold.isValid()).isTrue();
+        }
+    }
+
+    @Test
+    void aFullQuotaStopsNewLocksButNotRenewalsOrReleases() throws Exception {
+        try (EtcdServer small = EtcdServer.start("--quota-backend-bytes=1000000");
+                Admin operator = new Admin(small.leader());
+                LockClient client = connect(small.address());
+                Hold kept = take(client, "kept")) {
+            Hold released = take(client, "released");
+            assertThatThrownBy(() -> IntStream.range(0, 1000).forEach(i -> operator.put("filler", "x".repeat(100_000))))
+                    .isInstanceOf(CompletionException.class)
+                    .hasMessageContaining("space exceeded");
+
+            assertThatThrownBy(() -> client.lock("new").tryAcquire())
+                    .isInstanceOf(LockUnavailableException.class)
+                    .hasMessageContaining("alarm disarm");
+            released.close();
+            assertThat(operator.keys(LOCKS + "released/")).isEmpty();
+            staysValid(kept, Duration.ofSeconds(4));
+            assertThat(client.diagnose().get("default"))
+                    .anyMatch(finding -> finding.level() == Finding.Level.ERROR
+                            && finding.message().contains("NOSPACE"));
+
+            long revision = operator.client.getKVClient().delete(bytes("filler")).join().getHeader().getRevision();
+            assertThat(operator.etcdctl("compact", "--physical", "" + revision).waitFor()).isZero();
+            assertThat(operator.etcdctl("defrag").waitFor()).isZero();
+            assertThat(operator.etcdctl("alarm", "disarm").waitFor()).isZero();
+            take(client, "new").close();
+        }
+    }
+}
