@@ -13,6 +13,10 @@
   <name>Holdfast lock-etcd</name>
   <description>Locks on etcd</description>
 
+  <properties>
+    <etcd.netty.version>4.2.15.Final</etcd.netty.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
@@ -21,6 +25,22 @@
     <dependency>
       <groupId>io.etcd</groupId>
       <artifactId>jetcd-core</artifactId>
+    </dependency>
+    <!-- jetcd gets these from Netty 4.1 and the rest from 4.2, a mix that clashes on the module path. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-codec-http2</artifactId>
+      <version>${etcd.netty.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler-proxy</artifactId>
+      <version>${etcd.netty.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-unix-common</artifactId>
+      <version>${etcd.netty.version}</version>
     </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>
