@@ -72,7 +72,8 @@ final class Claims {
     }
 
     /** Adds a request's next step to {@code steps}, unless it needs none. */
-    private void begin(Action action, Claim claim, boolean waits, CompletableFuture<Outcome> outcome, List<Step> steps) {
+    private void begin(
+            Action action, Claim claim, boolean waits, CompletableFuture<Outcome> outcome, List<Step> steps) {
         OwnClaim own = action == Action.RELEASE || action == Action.UPDATE
                 ? ownClaims.beginWrite(claim, outcome)
                 : ownClaims.get(claim);
@@ -137,7 +138,8 @@ final class Claims {
                     operations.add(readQueue(claim, GetOption.builder().withLimit(limit)));
                     operations.add(lease.put(key, Layout.claimValue(claim)));
                 }
-                case CHECK -> operations.add(readQueue(claim, GetOption.builder().withMaxCreateRevision(created(step))));
+                case CHECK ->
+                    operations.add(readQueue(claim, GetOption.builder().withMaxCreateRevision(created(step))));
                 case UPDATE ->
                     operations.add(Op.txn(
                             new Cmp[] {createdAt(key, created(step))},
@@ -199,7 +201,9 @@ final class Claims {
             if (!step.adds()) {
                 watches.grantedWithoutNotice(claim);
             }
-            step.outcome().complete(new Outcome.Granted(Outcome.Granted.tokenOf(created(step)), step.own().promise()));
+            step.outcome()
+                    .complete(new Outcome.Granted(
+                            Outcome.Granted.tokenOf(created(step)), step.own().promise()));
         } else if (step.waits()) {
             watches.await(claim);
             if (ownClaims.get(claim) == null) {

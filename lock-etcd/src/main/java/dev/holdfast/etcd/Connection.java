@@ -132,7 +132,9 @@ final class Connection {
     private CompletableFuture<Boolean> chooseMember() {
         return members == null
                 ? completedFuture(true)
-                : members.choose().handle((chosen, failure) -> true).completeOnTimeout(true, patienceNanos, NANOSECONDS);
+                : members.choose()
+                        .handle((chosen, failure) -> true)
+                        .completeOnTimeout(true, patienceNanos, NANOSECONDS);
     }
 
     private CompletableFuture<Boolean> reach() {

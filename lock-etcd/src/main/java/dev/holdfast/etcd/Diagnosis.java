@@ -63,7 +63,8 @@ final class Diagnosis {
                 ? connection
                         .repeatable(client -> client.getClusterClient().listMember())
                         .thenApply(reply -> reply.getMembers().stream()
-                                .flatMap(member -> member.getClientURIs().stream().limit(1))
+                                .flatMap(member ->
+                                        member.getClientURIs().stream().limit(1))
                                 .map(URI::getAuthority)
                                 .toList())
                         .exceptionally(failure -> List.of())
@@ -86,37 +87,41 @@ final class Diagnosis {
     }
 
     private CompletableFuture<Finding> members() {
-        return connection.repeatable(client -> client.getClusterClient().listMember()).thenApply(reply -> {
-            int members = reply.getMembers().size();
-            if (members < 3) {
-                return Finding.warning(
-                        "members",
-                        "The cluster has " + members + (members == 1 ? " member" : " members")
-                                + ", so locking stops when one is down",
-                        "Run three or five members.");
-            }
-            return connection.endpoints().size() == 1
-                    ? Finding.warning(
-                            "members",
-                            "The URL names one address of a cluster of " + members,
-                            "List every member in the URL, unless that address is a load balancer.")
-                    : Finding.ok("members", "The cluster has " + members + " members");
-        });
+        return connection
+                .repeatable(client -> client.getClusterClient().listMember())
+                .thenApply(reply -> {
+                    int members = reply.getMembers().size();
+                    if (members < 3) {
+                        return Finding.warning(
+                                "members",
+                                "The cluster has " + members + (members == 1 ? " member" : " members")
+                                        + ", so locking stops when one is down",
+                                "Run three or five members.");
+                    }
+                    return connection.endpoints().size() == 1
+                            ? Finding.warning(
+                                    "members",
+                                    "The URL names one address of a cluster of " + members,
+                                    "List every member in the URL, unless that address is a load balancer.")
+                            : Finding.ok("members", "The cluster has " + members + " members");
+                });
     }
 
     private CompletableFuture<Finding> alarms() {
-        return connection.repeatable(client -> client.getMaintenanceClient().listAlarms()).thenApply(reply -> {
-            List<String> alarms = reply.getAlarms().stream()
-                    .map(alarm -> alarm.getAlarmType().name())
-                    .distinct()
-                    .toList();
-            return alarms.isEmpty()
-                    ? Finding.ok("alarms", "No alarm is raised")
-                    : Finding.error(
-                            "alarms",
-                            "No lock can be taken while etcd has the alarms " + alarms,
-                            "For NOSPACE, compact and defragment etcd, then run 'etcdctl alarm disarm'.");
-        });
+        return connection
+                .repeatable(client -> client.getMaintenanceClient().listAlarms())
+                .thenApply(reply -> {
+                    List<String> alarms = reply.getAlarms().stream()
+                            .map(alarm -> alarm.getAlarmType().name())
+                            .distinct()
+                            .toList();
+                    return alarms.isEmpty()
+                            ? Finding.ok("alarms", "No alarm is raised")
+                            : Finding.error(
+                                    "alarms",
+                                    "No lock can be taken while etcd has the alarms " + alarms,
+                                    "For NOSPACE, compact and defragment etcd, then run 'etcdctl alarm disarm'.");
+                });
     }
 
     private CompletableFuture<Finding> compaction() {

@@ -25,7 +25,9 @@ final class Futures {
         List<CompletableFuture<Boolean>> chains = new ArrayList<>(Collections.nCopies(WIDTH, completedFuture(true)));
         int chain = 0;
         for (List<T> chunk : Lists.partition(items, size)) {
-            chains.set(chain, chains.get(chain).thenCompose(before -> call.apply(chunk).thenApply(done -> true)));
+            chains.set(
+                    chain,
+                    chains.get(chain).thenCompose(before -> call.apply(chunk).thenApply(done -> true)));
             chain = (chain + 1) % WIDTH;
         }
         return all(chains);

@@ -47,8 +47,8 @@ final class Listing {
                 boolean granted = true;
                 for (Entry entry : queue) {
                     granted = granted && Turn.of(modes, claims.size()) instanceof Turn.Go;
-                    claims.add(
-                            new StoredClaim(entry.claim(), granted, granted ? entry.token() : 0, left.get(entry.lease())));
+                    claims.add(new StoredClaim(
+                            entry.claim(), granted, granted ? entry.token() : 0, left.get(entry.lease())));
                 }
                 return claims;
             });
@@ -57,7 +57,8 @@ final class Listing {
 
     CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
         ByteSequence all = layout.names(prefix);
-        ByteSequence from = cursor != null ? ByteSequence.from(HexFormat.of().parseHex(cursor)) : all.isEmpty() ? ZERO : all;
+        ByteSequence from =
+                cursor != null ? ByteSequence.from(HexFormat.of().parseHex(cursor)) : all.isEmpty() ? ZERO : all;
         GetOption option = GetOption.builder()
                 .withRange(all.isEmpty() ? ZERO : OptionsUtil.prefixEndOf(all))
                 .withKeysOnly(true)
@@ -90,7 +91,8 @@ final class Listing {
                         .repeatable(client -> client.getLeaseClient().timeToLive(lease, LeaseOption.DEFAULT))
                         // etcd rounds down.
                         .thenAccept(reply -> left.put(
-                                lease, Duration.ofSeconds(Math.max(0, Math.min(reply.getTTL() + 1, reply.getGrantedTTL())))))
+                                lease,
+                                Duration.ofSeconds(Math.max(0, Math.min(reply.getTTL() + 1, reply.getGrantedTTL())))))
                         .handle((told, failure) -> true))
                 .toList();
         return Futures.all(calls).thenApply(done -> left);

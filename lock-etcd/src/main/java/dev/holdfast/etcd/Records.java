@@ -59,7 +59,8 @@ final class Records {
             Name name, @Nullable String expected, @Nullable String value, @Nullable Duration life) {
         ByteSequence key = layout.record(name);
         return find(key, ATTEMPTS).thenCompose(found -> {
-            if (!Objects.equals(expected, found.record() == null ? null : found.record().value())) {
+            if (!Objects.equals(
+                    expected, found.record() == null ? null : found.record().value())) {
                 return completedFuture(false);
             }
             long seconds = value == null || life == null ? 0 : Math.max(1, secondsRoundedUp(life));
@@ -91,7 +92,9 @@ final class Records {
     private CompletableFuture<Long> leaseFor(long seconds) {
         return seconds == 0
                 ? completedFuture(0L)
-                : connection.once(client -> client.getLeaseClient().grant(seconds + 1)).thenApply(reply -> reply.getID());
+                : connection
+                        .once(client -> client.getLeaseClient().grant(seconds + 1))
+                        .thenApply(reply -> reply.getID());
     }
 
     /** Revokes a lease that has no key. If that fails, it runs out. */
@@ -106,12 +109,18 @@ final class Records {
                 .withRange(OptionsUtil.prefixEndOf(layout.records()))
                 .withLimit(PAGE)
                 .build();
-        return connection.get(from, page).thenCompose(read -> Futures.all(
-                        read.getKvs().stream().map(key -> age(key, ATTEMPTS)).toList())
-                .thenCompose(found -> {
-                    found.stream().map(Found::record).filter(Objects::nonNull).forEach(records::add);
-                    return read.isMore() ? collect(Listing.after(read), records) : completedFuture(records);
-                }));
+        return connection
+                .get(from, page)
+                .thenCompose(read -> Futures.all(read.getKvs().stream()
+                                .map(key -> age(key, ATTEMPTS))
+                                .toList())
+                        .thenCompose(found -> {
+                            found.stream()
+                                    .map(Found::record)
+                                    .filter(Objects::nonNull)
+                                    .forEach(records::add);
+                            return read.isMore() ? collect(Listing.after(read), records) : completedFuture(records);
+                        }));
     }
 
     private CompletableFuture<Found> find(ByteSequence key, int attempts) {
@@ -144,8 +153,9 @@ final class Records {
                     }
                     // etcd rounds the time left down, so this many whole seconds have surely passed.
                     long passed = Math.max(0, reply.getGrantedTTL() - reply.getTTL() - 1);
-                    StoredRecord record =
-                            passed < seconds ? new StoredRecord(name, value, Duration.ofSeconds(seconds - passed)) : null;
+                    StoredRecord record = passed < seconds
+                            ? new StoredRecord(name, value, Duration.ofSeconds(seconds - passed))
+                            : null;
                     return completedFuture(new Found(record, revision, lease));
                 });
     }

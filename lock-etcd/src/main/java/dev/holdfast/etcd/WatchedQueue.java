@@ -104,7 +104,8 @@ final class WatchedQueue {
 
         void open() {
             try {
-                watcher.complete(Connection.detached(() -> connection.client().getWatchClient().watch(layout.queue(name), FROM_NOW, this)));
+                watcher.complete(Connection.detached(
+                        () -> connection.client().getWatchClient().watch(layout.queue(name), FROM_NOW, this)));
             } catch (RuntimeException clientClosed) {
                 end();
             }
@@ -194,7 +195,9 @@ final class WatchedQueue {
                     }
                     waiting.remove(id);
                     notices.add(
-                            turn instanceof Turn.Go ? () -> listener.granted(id, entry.token()) : () -> listener.wake(id));
+                            turn instanceof Turn.Go
+                                    ? () -> listener.granted(id, entry.token())
+                                    : () -> listener.wake(id));
                 }
                 if (waiting.isEmpty() || entry.claim().mode().isExclusive()) {
                     return;

@@ -30,13 +30,19 @@ final class Admin implements AutoCloseable {
 
     /** Writes a key, and returns the revision. */
     long put(String key, String value) {
-        return client.getKVClient().put(bytes(key), bytes(value)).join().getHeader().getRevision();
+        return client.getKVClient()
+                .put(bytes(key), bytes(value))
+                .join()
+                .getHeader()
+                .getRevision();
     }
 
     /** The sum of the server's metrics whose lines start with a text. */
     long metric(String start) throws IOException {
-        try (InputStream in =
-                URI.create(url + "/metrics").toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {
+        try (InputStream in = URI.create(url + "/metrics")
+                .toURL()
+                .openConnection(Proxy.NO_PROXY)
+                .getInputStream()) {
             return new String(in.readAllBytes(), UTF_8)
                     .lines()
                     .filter(line -> line.startsWith(start))
@@ -46,8 +52,8 @@ final class Admin implements AutoCloseable {
     }
 
     Process etcdctl(String... arguments) throws IOException {
-        List<String> line = new ArrayList<>(List.of(
-                Program.find("etcdctl", "etcd-client").toString(), "--endpoints=" + url, "--dial-timeout=30s"));
+        List<String> line = new ArrayList<>(
+                List.of(Program.find("etcdctl", "etcd-client").toString(), "--endpoints=" + url, "--dial-timeout=30s"));
         line.addAll(List.of(arguments));
         return new ProcessBuilder(line).redirectErrorStream(true).start();
     }

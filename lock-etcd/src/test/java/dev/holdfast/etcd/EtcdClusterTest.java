@@ -98,7 +98,8 @@ class EtcdClusterTest {
     void aLeaderInAMinorityGrantsNothingAndItsHolderLosesFirst() {
         Node leader = cluster.leader();
         try (LockClient stranded = LockClient.connect("etcd://" + leader.address() + "?lease=3s&timeout=2s");
-                LockClient rival = LockClient.connect(url(others(leader).stream().map(Node::address).toList()))) {
+                LockClient rival = LockClient.connect(
+                        url(others(leader).stream().map(Node::address).toList()))) {
             Hold first = take(stranded, "minority");
             CompletableFuture<Boolean> overlap = queue(rival, "minority").thenApply(second -> {
                 try (second) {
@@ -122,12 +123,13 @@ class EtcdClusterTest {
 
     /** A client that knows every member, but could reach only this one when it connected. */
     private static LockClient startingOn(Node member, List<FaultProxy> opened) {
-        List<FaultProxy> elsewhere =
-                others(member).stream().map(other -> FaultProxy.to(other.address())).toList();
+        List<FaultProxy> elsewhere = others(member).stream()
+                .map(other -> FaultProxy.to(other.address()))
+                .toList();
         opened.addAll(elsewhere);
         elsewhere.forEach(FaultProxy::refuse);
-        LockClient client = LockClient.connect(
-                url(List.of(member.address(), elsewhere.get(0).endpoint(), elsewhere.get(1).endpoint())));
+        LockClient client = LockClient.connect(url(List.of(
+                member.address(), elsewhere.get(0).endpoint(), elsewhere.get(1).endpoint())));
         elsewhere.forEach(FaultProxy::heal);
         return client;
     }

@@ -76,12 +76,13 @@ class EtcdFaultTest {
     void aKeyDeletedByHandIsALossThoughItsLeaseLives() {
         try (LockClient client = connect(server.address())) {
             // Enough claims that the heartbeat lists the lease's keys.
-            List<Hold> holds = IntStream.range(0, 200)
-                    .mapToObj(i -> client.lock("many" + i).acquireAsync(LONG))
-                    .toList()
-                    .stream()
-                    .map(CompletableFuture::join)
-                    .toList();
+            List<Hold> holds =
+                    IntStream.range(0, 200)
+                            .mapToObj(i -> client.lock("many" + i).acquireAsync(LONG))
+                            .toList()
+                            .stream()
+                            .map(CompletableFuture::join)
+                            .toList();
             admin.client.getKVClient().delete(lastClaim("many7").getKey()).join();
 
             eventually().until(() -> !holds.get(7).isValid());
@@ -124,7 +125,8 @@ class EtcdFaultTest {
 
     @Test
     void holdsMoveToANewLeaseAfterARestartAndKeepTheirPlace() {
-        try (EtcdServer own = EtcdServer.start(EtcdServer.process("--heartbeat-interval=20", "--election-timeout=200"));
+        try (EtcdServer own =
+                        EtcdServer.start(EtcdServer.process("--heartbeat-interval=20", "--election-timeout=200"));
                 LockClient client = LockClient.connect(own.url());
                 Hold hold = take(client, "restart")) {
             KeyValue before;
@@ -135,7 +137,8 @@ class EtcdFaultTest {
             own.leader().start();
 
             try (Admin operator = new Admin(own.leader())) {
-                eventually().until(() -> operator.keys(LOCKS + "restart/").get(0).getLease() != before.getLease());
+                eventually()
+                        .until(() -> operator.keys(LOCKS + "restart/").get(0).getLease() != before.getLease());
                 operator.client.getLeaseClient().revoke(before.getLease()).join();
                 assertThat(operator.keys(LOCKS + "restart/"))
                         .singleElement()
@@ -167,8 +170,14 @@ class EtcdFaultTest {
                     .anyMatch(finding -> finding.level() == Finding.Level.ERROR
                             && finding.message().contains("NOSPACE"));
 
-            long revision = operator.client.getKVClient().delete(bytes("filler")).join().getHeader().getRevision();
-            assertThat(operator.etcdctl("compact", "--physical", "" + revision).waitFor()).isZero();
+            long revision = operator.client
+                    .getKVClient()
+                    .delete(bytes("filler"))
+                    .join()
+                    .getHeader()
+                    .getRevision();
+            assertThat(operator.etcdctl("compact", "--physical", "" + revision).waitFor())
+                    .isZero();
             assertThat(operator.etcdctl("defrag").waitFor()).isZero();
             assertThat(operator.etcdctl("alarm", "disarm").waitFor()).isZero();
             take(client, "new").close();

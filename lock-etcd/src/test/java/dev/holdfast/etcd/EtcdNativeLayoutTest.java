@@ -93,7 +93,8 @@ class EtcdNativeLayoutTest {
                         .waitFor(),
                 () -> {
                     long lease = admin.client.getLeaseClient().grant(120).join().getID();
-                    ByteSequence key = service.lock(bytes("counter"), lease).join().getKey();
+                    ByteSequence key =
+                            service.lock(bytes("counter"), lease).join().getKey();
                     increment.call();
                     return service.unlock(key).join();
                 });

@@ -62,7 +62,9 @@ class EtcdSecurityTest {
     void aCertificatesCommonNameIsAUser() {
         try (LockClient client = LockClient.connect("etcd://" + address + "?" + server.tlsOptions(USER));
                 Hold hold = take(client, "by-certificate")) {
-            assertThat(client.list("by-")).singleElement().matches(lock -> lock.holders().get(0).token() == hold.token());
+            assertThat(client.list("by-"))
+                    .singleElement()
+                    .matches(lock -> lock.holders().get(0).token() == hold.token());
             assertThat(client.diagnose().get("default")).noneMatch(finding -> finding.level() == Finding.Level.ERROR);
         }
     }
@@ -91,7 +93,8 @@ class EtcdSecurityTest {
         server.administer("role", "grant-permission", USER, "--prefix", "readwrite", "allowed-");
         try (LockClient client = LockClient.connect(server.url() + "&layout=native")) {
             List<CompletableFuture<Hold>> holds = IntStream.range(0, 40)
-                    .mapToObj(i -> client.lock((i % 2 == 0 ? "allowed-" : "forbidden-") + i).acquireAsync(LONG))
+                    .mapToObj(i -> client.lock((i % 2 == 0 ? "allowed-" : "forbidden-") + i)
+                            .acquireAsync(LONG))
                     .toList();
             for (int i = 0; i < holds.size(); i += 2) {
                 holds.get(i).join().close();
@@ -102,8 +105,8 @@ class EtcdSecurityTest {
 
     @Test
     void aWrongPasswordIsRefusedAndNotShown() {
-        assertThatThrownBy(() ->
-                        LockClient.connect("etcd://" + USER + ":hunter2@" + address + "?" + server.tlsOptions("nobody")))
+        assertThatThrownBy(() -> LockClient.connect(
+                        "etcd://" + USER + ":hunter2@" + address + "?" + server.tlsOptions("nobody")))
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining("username and password")
                 .hasMessageNotContaining("hunter2")

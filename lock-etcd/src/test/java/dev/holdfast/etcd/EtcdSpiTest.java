@@ -137,7 +137,9 @@ class EtcdSpiTest {
 
             deliver.run();
             assertThat(late.join()).singleElement().isInstanceOf(Outcome.Failed.class);
-            assertThat(bare.store.claims(next.name()).join()).extracting(StoredClaim::claim).containsExactly(next);
+            assertThat(bare.store.claims(next.name()).join())
+                    .extracting(StoredClaim::claim)
+                    .containsExactly(next);
         }
     }
 
@@ -153,7 +155,8 @@ class EtcdSpiTest {
 
             bare.skew.set(bare.store.lease().toNanos());
             assertThat(bare.store.renew(List.of(kept)).join()).singleElement().isInstanceOf(Outcome.Kept.class);
-            eventually().until(() -> admin.keys("holdfast/sweep/locks/forgotten/").isEmpty());
+            eventually()
+                    .until(() -> admin.keys("holdfast/sweep/locks/forgotten/").isEmpty());
             assertThat(admin.keys("holdfast/sweep/locks/kept/")).hasSize(1);
         }
     }
@@ -162,10 +165,16 @@ class EtcdSpiTest {
     void aRecordLastsItsLifeAndLeavesNoLeaseBehind() throws Exception {
         Name key = Name.of("job");
         try (BareStore bare = new BareStore(server.address(), "records")) {
-            assertThat(bare.store.compareAndSet(key, null, "a b", Duration.ofDays(1)).join()).isTrue();
+            assertThat(bare.store
+                            .compareAndSet(key, null, "a b", Duration.ofDays(1))
+                            .join())
+                    .isTrue();
             long replaced = admin.keys("holdfast/records/records/").get(0).getLease();
             long start = System.nanoTime();
-            assertThat(bare.store.compareAndSet(key, "a b", "c", Duration.ofMillis(900)).join()).isTrue();
+            assertThat(bare.store
+                            .compareAndSet(key, "a b", "c", Duration.ofMillis(900))
+                            .join())
+                    .isTrue();
 
             eventually().until(() -> bare.store.read(key).join() == null);
             assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(900));
@@ -190,7 +199,9 @@ class EtcdSpiTest {
             assertThat(second.names()).hasSize(100);
 
             IntStream.range(0, 70)
-                    .forEach(i -> bare.store.compareAndSet(Name.of("r" + i), null, "v", null).join());
+                    .forEach(i -> bare.store
+                            .compareAndSet(Name.of("r" + i), null, "v", null)
+                            .join());
             assertThat(bare.store.records().join()).hasSize(70);
         }
     }
@@ -202,9 +213,14 @@ class EtcdSpiTest {
             for (String line : new String(fixture.readAllBytes(), UTF_8).lines().toList()) {
                 String[] fields = line.split("\t");
                 long ttl = Long.parseLong(fields[0]);
-                long lease = ttl == 0 ? 0 : admin.client.getLeaseClient().grant(ttl).join().getID();
+                long lease = ttl == 0
+                        ? 0
+                        : admin.client.getLeaseClient().grant(ttl).join().getID();
                 PutOption attached = PutOption.builder().withLeaseId(lease).build();
-                admin.client.getKVClient().put(bytes(fields[1]), bytes(fields[2]), attached).join();
+                admin.client
+                        .getKVClient()
+                        .put(bytes(fields[1]), bytes(fields[2]), attached)
+                        .join();
             }
         }
         try (BareStore bare = new BareStore(server.address(), "fixture")) {
@@ -218,7 +234,8 @@ class EtcdSpiTest {
         try (LockClient client = LockClient.connect(server.url() + "?namespace=fixture")) {
             assertThat(client.lock("order/é 42").tryAcquire()).isEmpty();
             assertThat(client.semaphore("pool", 1).tryAcquire()).isEmpty();
-            assertThat(client.inspect("pool").orElseThrow().holders().get(0).host()).isEqualTo("app-1");
+            assertThat(client.inspect("pool").orElseThrow().holders().get(0).host())
+                    .isEqualTo("app-1");
         }
     }
 

@@ -103,7 +103,9 @@ class EtcdStoreTest {
         admin.put(LOCKS + "a/note", "left by an operator");
         try (LockClient client = LockClient.connect(server.url())) {
             List<Hold> holds = List.of(take(client, "a"), take(client, "a/1"), take(client, "ab"));
-            assertThat(client.list("a")).hasSize(3).allMatch(lock -> lock.holders().size() == 1);
+            assertThat(client.list("a"))
+                    .hasSize(3)
+                    .allMatch(lock -> lock.holders().size() == 1);
             holds.forEach(Hold::close);
         }
     }
@@ -141,7 +143,10 @@ class EtcdStoreTest {
                 first.close();
                 waiting.join().close();
             }
-            assertThat(own.getKVClient().get(bytes("holdfast/"), Listing.PREFIX).join().getKvs())
+            assertThat(own.getKVClient()
+                            .get(bytes("holdfast/"), Listing.PREFIX)
+                            .join()
+                            .getKvs())
                     .extracting(key -> key.getKey().toString())
                     .containsExactly("holdfast/default/records/~control");
         }

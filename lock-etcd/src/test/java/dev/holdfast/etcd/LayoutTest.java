@@ -16,7 +16,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class LayoutTest {
     private static final String CLIENT = "0123456789abcdef";
-    private static final List<String> PARTS = List.of("a", "A", "/", "%2F", "~", " ", "\0", "é", "😀", CLIENT + "-0", "7");
+    private static final List<String> PARTS =
+            List.of("a", "A", "/", "%2F", "~", " ", "\0", "é", "😀", CLIENT + "-0", "7");
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
@@ -31,7 +32,8 @@ class LayoutTest {
             KeyValue stored = new KeyValue(
                     io.etcd.jetcd.api.KeyValue.newBuilder()
                             .setKey(ByteString.copyFrom(key.getBytes()))
-                            .setValue(ByteString.copyFrom(Layout.claimValue(claim).getBytes()))
+                            .setValue(
+                                    ByteString.copyFrom(Layout.claimValue(claim).getBytes()))
                             .setLease(7)
                             .build(),
                     ByteSequence.EMPTY);

@@ -32,7 +32,10 @@ final class Waits {
     }
 
     static void staysValid(Hold hold, Duration time) {
-        await().during(time).atMost(time.plus(LONG)).failFast(() -> !hold.isValid()).until(hold::isValid);
+        await().during(time)
+                .atMost(time.plus(LONG))
+                .failFast(() -> !hold.isValid())
+                .until(hold::isValid);
     }
 
     private static int waiters(LockClient client, String name) {
