@@ -34,16 +34,22 @@ class EtcdModulePathTest {
                 File.pathSeparator,
                 Files.readString(Path.of("target", "runtime.path")),
                 Path.of("target", "classes").toString());
-        Path annotations = Path.of(
-                NullMarked.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+        Path annotations = Path.of(NullMarked.class
+                .getProtectionDomain()
+                .getCodeSource()
+                .getLocation()
+                .toURI());
         Path info = Files.writeString(directory.resolve("module-info.java"), "module app { requires dev.holdfast; }");
         Path main = Files.writeString(directory.resolve("Main.java"), MAIN);
         String out = directory.resolve("out").toString();
-        String[] javac = {"-p", modules + File.pathSeparator + annotations, "-d", out, info.toString(), main.toString()};
-        assertThat(ToolProvider.findFirst("javac").orElseThrow().run(System.out, System.err, javac)).isZero();
+        String[] javac = {"-p", modules + File.pathSeparator + annotations, "-d", out, info.toString(), main.toString()
+        };
+        assertThat(ToolProvider.findFirst("javac").orElseThrow().run(System.out, System.err, javac))
+                .isZero();
 
         try (EtcdServer server = EtcdServer.start()) {
-            String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+            String java =
+                    Path.of(System.getProperty("java.home"), "bin", "java").toString();
             Process app = new ProcessBuilder(
                             java, "-p", modules + File.pathSeparator + out, "-m", "app/app.Main", server.url())
                     .redirectErrorStream(true)
