@@ -9,12 +9,12 @@ final class Docker {
     private Docker() {}
 
     /**
-     * Returns true where an engine answers, unless {@code -Dholdfast.testbed.docker=false}. A server with extra arguments
+     * Returns true where an engine answers, unless {@code -Dtestbed.docker=false}. A server with extra arguments
      * stays local, since they may name this machine's files and ports.
      */
     static boolean runs(String[] arguments) {
         return arguments.length == 0
-                && Boolean.parseBoolean(System.getProperty("holdfast.testbed.docker", "true"))
+                && Boolean.parseBoolean(System.getProperty("testbed.docker", "true"))
                 && isConfigured()
                 && DockerClientFactory.instance().isDockerAvailable();
     }

@@ -3,7 +3,7 @@ package dev.holdfast.testbed;
 import java.nio.file.Path;
 import java.util.Map;
 
-/** One etcd server, which {@code -Dholdfast.testbed.etcd} can choose. */
+/** One etcd server, which {@code -Dtestbed.etcd} can choose. */
 public final class EtcdServer extends SingleServer {
     private EtcdServer(Node node) {
         super(node);

@@ -4,7 +4,7 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /**
- * One MariaDB or MySQL server, which {@code -Dholdfast.testbed.mariadbd} can choose, with an empty database and an
+ * One MariaDB or MySQL server, which {@code -Dtestbed.mariadbd} can choose, with an empty database and an
  * account that may do anything.
  */
 public final class MariaDbServer extends SingleServer {

@@ -7,7 +7,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** One PostgreSQL server, which {@code -Dholdfast.testbed.postgres} can choose, with an empty database and a superuser. */
+/** One PostgreSQL server, which {@code -Dtestbed.postgres} can choose, with an empty database and a superuser. */
 public final class PostgresServer extends SingleServer {
     public static final String DATABASE = "postgres";
     public static final String USER = "holdfast";

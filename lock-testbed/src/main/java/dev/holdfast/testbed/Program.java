@@ -13,7 +13,7 @@ public final class Program {
     private Program() {}
 
     /**
-     * Returns the file that the system property {@code holdfast.testbed.<name>} points at, or else the first of the
+     * Returns the file that the system property {@code testbed.<name>} points at, or else the first of the
      * name and its alternatives that is on the {@code PATH} or in a system directory.
      *
      * @param debianPackage what the error tells the user to install
@@ -21,7 +21,7 @@ public final class Program {
      * @throws IllegalStateException if there is none
      */
     public static Path find(String name, String debianPackage, String... alternatives) {
-        String property = "holdfast.testbed." + name;
+        String property = "testbed." + name;
         String chosen = System.getProperty(property);
         if (chosen != null) {
             if (!isProgram(Path.of(chosen))) {

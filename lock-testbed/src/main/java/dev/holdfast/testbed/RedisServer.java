@@ -32,7 +32,7 @@ public final class RedisServer extends SingleServer {
                 .readyWhenLogged("Ready to accept connections");
     }
 
-    /** Returns the executable, which {@code -Dholdfast.testbed.redis-server} can choose. */
+    /** Returns the executable, which {@code -Dtestbed.redis-server} can choose. */
     public static Path program() {
         return Program.find("redis-server", "redis-server", "valkey-server");
     }

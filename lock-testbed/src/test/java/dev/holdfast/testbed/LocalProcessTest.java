@@ -20,7 +20,7 @@ class LocalProcessTest {
     void aMissingProgramNamesTheCommandThatInstallsIt() {
         assertThatThrownBy(() -> Program.find("holdfast-absent", "absent-server"))
                 .hasMessageContaining("sudo apt-get install absent-server")
-                .hasMessageContaining("-Dholdfast.testbed.holdfast-absent=");
+                .hasMessageContaining("-Dtestbed.holdfast-absent=");
     }
 
     @Test

@@ -1,0 +1,28 @@
+package dev.holdfast.bench;
+
+import dev.holdfast.testbed.Deployment;
+import dev.holdfast.testbed.Node;
+import java.util.List;
+
+/** Any number of deployments behind one URL. */
+record Composite(String url, List<Deployment> parts) implements Deployment {
+    /** The source's URL must have a query, and the target's none. */
+    static Composite bridging(Deployment source, Deployment target) {
+        return new Composite(source.url() + "&migrate-to=" + target.url(), List.of(source, target));
+    }
+
+    @Override
+    public List<Node> nodes() {
+        return parts.stream().flatMap(part -> part.nodes().stream()).toList();
+    }
+
+    @Override
+    public Node leader() {
+        return parts.get(0).leader();
+    }
+
+    @Override
+    public void close() {
+        parts.forEach(Deployment::close);
+    }
+}

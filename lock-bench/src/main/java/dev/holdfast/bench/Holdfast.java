@@ -1,0 +1,34 @@
+package dev.holdfast.bench;
+
+import dev.holdfast.DistributedLock;
+import dev.holdfast.Hold;
+import dev.holdfast.LockClient;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Holdfast as a contender, through its public API. */
+final class Holdfast {
+    static final Duration WAIT = Duration.ofMinutes(10);
+
+    private Holdfast() {}
+
+    static Client client(LockClient locks) {
+        Map<Kind, Locker> lockers = new EnumMap<>(Kind.class);
+        lockers.put(Kind.EXCLUSIVE, acquiring(locks::lock));
+        lockers.put(Kind.FAIR, acquiring(locks::fairLock));
+        lockers.put(Kind.READ, acquiring(name -> locks.readWriteLock(name).read()));
+        lockers.put(Kind.WRITE, acquiring(name -> locks.readWriteLock(name).write()));
+        lockers.put(Kind.SEMAPHORE, acquiring(name -> locks.semaphore(name, Kind.PERMITS)));
+        lockers.put(Kind.MULTI, names -> locks.lockAll(names).acquire(WAIT));
+        lockers.put(Kind.ASYNC, Locker.pipelining(name -> locks.lock(name).acquireAsync(WAIT), Hold::closeAsync));
+        lockers.put(Kind.JDK, Locker.locking(name -> locks.lock(name).asLock()));
+        lockers.put(Kind.TRY, names -> locks.lock(names.get(0)).tryAcquire().orElse(null));
+        return new Client(lockers, locks::close);
+    }
+
+    private static Locker acquiring(Function<String, DistributedLock> locks) {
+        return names -> locks.apply(names.get(0)).acquire(WAIT);
+    }
+}

@@ -1,0 +1,10 @@
+package dev.holdfast.bench;
+
+/** A group of measurements with one report. */
+enum Suite {
+    CORE,
+    KINDS,
+    CASES,
+    SCALE,
+    MICRO
+}
