@@ -1,0 +1,74 @@
+package dev.holdfast.jdbc;
+
+import dev.holdfast.LockConfigException;
+import dev.holdfast.spi.StoreConfig;
+import java.sql.Connection;
+import java.sql.Driver;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.regex.Pattern;
+
+/** A {@code jdbc:} URL, its driver, and the driver's settings that Holdfast adds. */
+final class DriverUrl {
+    private static final String MYSQL = "jdbc:mysql:";
+    private static final String POSTGRESQL = "jdbc:postgresql:";
+    private static final Pattern ASKS_FOR_TLS = Pattern.compile(
+            "(?i)[?&](sslmode=(required?|verify[-_]ca)|(useSSL|requireSSL|verifyServerCertificate)=(true|yes))(&|$)");
+
+    private final String scheme;
+    private final String url;
+    private final Driver driver;
+    private final Properties properties = new Properties();
+
+    DriverUrl(StoreConfig config) {
+        if (!config.url().startsWith(MYSQL) && !config.url().startsWith(POSTGRESQL)) {
+            throw new LockConfigException("Holdfast has no SQL for " + config + ". Use jdbc:postgresql://host/database,"
+                    + " or jdbc:mysql://host/database for MySQL and MariaDB.");
+        }
+        boolean mysql = config.url().startsWith(MYSQL);
+        scheme = mysql ? MYSQL : POSTGRESQL;
+        url = config.booleanOption(JdbcBackend.TLS_VERIFY, true) ? verifyingTls(config.url()) : config.url();
+        try {
+            driver = DriverManager.getDriver(url);
+        } catch (SQLException e) {
+            throw new LockConfigException("No JDBC driver accepts " + config + ". Add "
+                    + (mysql ? "com.mysql:mysql-connector-j" : "org.postgresql:postgresql")
+                    + " to the application's dependencies; if it is there, check the URL's syntax.");
+        }
+        if (config.username() != null) {
+            properties.put("user", config.username());
+        }
+        if (config.password() != null) {
+            properties.put("password", config.password());
+        }
+        long millis = config.timeout().toMillis();
+        String timeout = Long.toString(mysql ? millis : (millis + 999) / 1000);
+        properties.put("connectTimeout", timeout);
+        properties.put("socketTimeout", timeout);
+        if (mysql) {
+            properties.put("allowMultiQueries", "true");
+            properties.put("useLocalSessionState", "true");
+            properties.put("useServerPrepStmts", "false");
+        } else {
+            properties.put("ApplicationName", "holdfast");
+        }
+    }
+
+    /** Both drivers take "require TLS" to mean encryption with anyone. The last of a repeated setting counts. */
+    static String verifyingTls(String url) {
+        if (!ASKS_FOR_TLS.matcher(url).find()) {
+            return url;
+        }
+        return url + (url.startsWith(MYSQL) ? "&sslMode=VERIFY_IDENTITY" : "&sslmode=verify-full");
+    }
+
+    String scheme() {
+        return scheme;
+    }
+
+    Connection connect() throws SQLException {
+        return Objects.requireNonNull(driver.connect(url, properties));
+    }
+}

@@ -1,0 +1,190 @@
+package dev.holdfast.jdbc;
+
+import dev.holdfast.Finding;
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.LockStore;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import dev.holdfast.spi.StoreConfig;
+import dev.holdfast.spi.StoredClaim;
+import dev.holdfast.spi.StoredRecord;
+import java.lang.System.Logger.Level;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the parts together on two threads: one for the heartbeat, and one for all else. {@link Claims} is the algorithm. */
+final class JdbcStore implements LockStore {
+    /** The most claims or names in one statement. */
+    static final int BATCH = 256;
+
+    private static final System.Logger LOG = System.getLogger(JdbcStore.class.getName());
+    private static final Name READ_BY_HEARTBEAT = Name.reserved("control");
+    private static final long CLOSE_MS = 500;
+
+    private final Connections connections;
+    private final Database database;
+    private final Keys keys;
+    private final Lane work;
+    private final Lane renewal;
+    private final Server server;
+    private final Sessions sessions;
+    private final Sweeper sweeper;
+    private final Queues queues;
+    private final Notifications notifications;
+    private final Heartbeat heartbeat;
+    private final Claims claims;
+    private final Records records;
+
+    static JdbcStore open(StoreConfig config, Listener listener) {
+        Connections connections = null;
+        try {
+            connections = config.connection() instanceof DataSource source
+                    ? BorrowedConnection.from(source, config)
+                    : new OwnPool(config);
+            JdbcStore store = new JdbcStore(config, listener, connections, Database.over(connections));
+            store.start(config);
+            connections = null;
+            return store;
+        } catch (SQLException e) {
+            throw Fault.explain(e, config, true);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new LockUnavailableException("Interrupted while connecting to " + config);
+        } finally {
+            if (connections != null) {
+                connections.close();
+            }
+        }
+    }
+
+    JdbcStore(StoreConfig config, Listener listener, Connections connections, Database database) {
+        this.connections = connections;
+        this.database = database;
+        keys = new Keys(config.namespace());
+        work = new Lane("work", config);
+        renewal = new Lane("renew", config);
+        server = new Server(database, config);
+        sessions = new Sessions(database, server, config);
+        sweeper = new Sweeper(database, work, sessions.lease());
+        queues = new Queues(database, sessions, sweeper::expectDeadClaims);
+        boolean canListen =
+                database.dialect() == Dialect.POSTGRESQL && !database.isBehindPooler() && config.connection() == null;
+        notifications = new Notifications(connections, config.clientId(), canListen);
+        heartbeat = new Heartbeat(database, sessions, config.clientId(), sweeper::removeSoon);
+        Waiters waiters = new Waiters(work, queues, sessions, listener, notifications);
+        claims = new Claims(database, config, sessions, queues, waiters, heartbeat);
+        records = new Records(database, keys);
+    }
+
+    void start(StoreConfig config) throws SQLException, InterruptedException {
+        Duration grace = server.admit();
+        if (!grace.isZero()) {
+            LOG.log(
+                    Level.INFO,
+                    "Waiting {0} ms: another server has taken over {1}, and may have missed holds that are still valid",
+                    grace.toMillis(),
+                    config);
+            Thread.sleep(grace.toMillis() + 1);
+        }
+        sweeper.start();
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
+        return work.call(() -> claims.apply(batch));
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome>> renew(List<Claim> held) {
+        return renewal.call(() -> heartbeat.renew(held));
+    }
+
+    @Override
+    public CompletableFuture<List<StoredClaim>> claims(Name name) {
+        return work.call(() -> {
+            Front queue = queues.whole(keys.of(name));
+            int granted = queue.granted();
+            List<StoredClaim> stored = new ArrayList<>();
+            for (Front.Entry entry : queue.entries()) {
+                boolean holds = stored.size() < granted;
+                Claim claim = new Claim(name, entry.id(), entry.mode(), entry.details());
+                Duration left = Duration.of(entry.microsLeft(), ChronoUnit.MICROS);
+                stored.add(new StoredClaim(claim, holds, holds ? entry.token() : 0, left));
+            }
+            return stored;
+        });
+    }
+
+    @Override
+    public CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
+        return work.call(() -> {
+            String low = keys.prefix() + Name.encode(prefix);
+            String after = Objects.requireNonNullElse(cursor, "");
+            Map<String, ?> range = Map.of("after", after, "low", low, "high", low + Keys.END, "most", BATCH);
+            List<String> found = database.run("names", range).texts();
+            return new Page(
+                    found.stream().map(keys::name).toList(), found.size() < BATCH ? null : found.get(BATCH - 1));
+        });
+    }
+
+    @Override
+    public CompletableFuture<@Nullable StoredRecord> read(Name key) {
+        return (key.equals(READ_BY_HEARTBEAT) ? renewal : work).<@Nullable StoredRecord>call(() -> records.read(key));
+    }
+
+    @Override
+    public CompletableFuture<List<StoredRecord>> records() {
+        return work.call(records::all);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> compareAndSet(
+            Name key, @Nullable String expected, @Nullable String value, @Nullable Duration life) {
+        return work.call(() -> records.compareAndSet(key, expected, value, life));
+    }
+
+    @Override
+    public Duration lease() {
+        return sessions.lease();
+    }
+
+    @Override
+    public int maxBatch() {
+        return BATCH;
+    }
+
+    @Override
+    public CompletableFuture<List<Finding>> diagnose() {
+        return work.call(server::diagnose);
+    }
+
+    @Override
+    public void close() {
+        notifications.close();
+        work.close();
+        CompletableFuture<Boolean> farewell = renewal.call(() -> {
+            try (connections) {
+                sessions.close();
+                return true;
+            }
+        });
+        renewal.close();
+        if (!farewell.exceptionally(failure -> false)
+                .completeOnTimeout(false, CLOSE_MS, TimeUnit.MILLISECONDS)
+                .join()) {
+            // The server does not answer. Closing its connections can take as long, so nobody waits for that.
+            Lane.thread("close", connections::close).start();
+        }
+    }
+}

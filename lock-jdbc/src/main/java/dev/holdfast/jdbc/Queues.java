@@ -1,0 +1,138 @@
+package dev.holdfast.jdbc;
+
+import dev.holdfast.jdbc.Front.Entry;
+import dev.holdfast.jdbc.Step.Row;
+import dev.holdfast.spi.Mode;
+import dev.holdfast.spi.Outcome;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Reads the queues of names, ending the expired sessions that it meets. A claim with no session is left out. */
+final class Queues {
+    /** How many claims of a long queue are read at first. */
+    static final int WINDOW = 16;
+
+    private static final int NAME = 0;
+    private static final int ID = 1;
+    private static final int MODE = 2;
+    private static final int SEQUENCE = 3;
+    private static final int SESSION = 4;
+    private static final int MICROS_LEFT = 5;
+    private static final int ON_THIS_SERVER = 6;
+    private static final int DETAILS = 7;
+
+    /** A query for the first rows of some names' queues, which a transaction may include. */
+    record Query(Step step, Collection<String> keys, long most) {}
+
+    private final Database database;
+    private final Sessions sessions;
+    private final Runnable onDeadClaim;
+
+    Queues(Database database, Sessions sessions, Runnable onDeadClaim) {
+        this.database = database;
+        this.sessions = sessions;
+        this.onDeadClaim = onDeadClaim;
+    }
+
+    Query query(Collection<String> keys) {
+        return query("queues", keys, WINDOW + 2L * keys.size());
+    }
+
+    /** Each key's deciding front. */
+    Map<String, Front> fronts(Collection<String> keys) throws SQLException {
+        Query query = query(keys);
+        database.run(List.of(query.step));
+        return fronts(query);
+    }
+
+    /** Each key's deciding front, from a query that has run, and more queries if that one does not tell. */
+    Map<String, Front> fronts(Query first) throws SQLException {
+        Map<String, Front> fronts = new HashMap<>();
+        for (Query query = first; ; ) {
+            boolean current = !endExpired(query);
+            if (current) {
+                collect(query, fronts);
+            }
+            if (fronts.size() == first.keys.size()) {
+                return fronts;
+            }
+            List<String> open =
+                    first.keys.stream().filter(key -> !fronts.containsKey(key)).toList();
+            query = query("queues", open, current ? query.most * 4 : query.most);
+            database.run(List.of(query.step));
+        }
+    }
+
+    /** One name's whole queue, with details. */
+    Front whole(String key) throws SQLException {
+        Query query = query("queues-with-details", List.of(key), Long.MAX_VALUE);
+        do {
+            database.run(List.of(query.step));
+        } while (endExpired(query));
+        return new Front(entries(query).getOrDefault(key, List.of()), true);
+    }
+
+    private Query query(String entry, Collection<String> keys, long most) {
+        return new Query(database.step(entry, Map.of("names", List.copyOf(keys), "most", most)), keys, most);
+    }
+
+    private void collect(Query query, Map<String, Front> fronts) {
+        List<Row> rows = query.step.rows();
+        String cut =
+                rows.size() < query.most ? Keys.END : rows.get(rows.size() - 1).text(NAME);
+        Map<String, List<Entry>> entries = entries(query);
+        for (String key : query.keys) {
+            Front front = new Front(entries.getOrDefault(key, List.of()), key.compareTo(cut) < 0);
+            if (front.decides()) {
+                fronts.put(key, front);
+            }
+        }
+    }
+
+    private Map<String, List<Entry>> entries(Query query) {
+        Map<String, List<Entry>> entries = new HashMap<>();
+        for (Row row : query.step.rows()) {
+            if (row.isNull(MICROS_LEFT)) {
+                onDeadClaim.run();
+                sessions.abandon(row.text(SESSION));
+                continue;
+            }
+            entries.computeIfAbsent(row.text(NAME), key -> new ArrayList<>())
+                    .add(new Entry(
+                            row.text(ID),
+                            new Mode((int) row.number(MODE)),
+                            Outcome.Granted.tokenOf(row.number(SEQUENCE)),
+                            row.text(SESSION),
+                            row.number(MICROS_LEFT),
+                            row.text(DETAILS)));
+        }
+        return entries;
+    }
+
+    /** An expired session may have a renewal under way, so its claims count until its row is deleted. */
+    private boolean endExpired(Query query) throws SQLException {
+        Set<String> expired = new HashSet<>();
+        for (Row row : query.step.rows()) {
+            if (row.isNull(MICROS_LEFT)) {
+                continue;
+            }
+            if (row.isNull(ON_THIS_SERVER) || row.number(ON_THIS_SERVER) == 0) {
+                sessions.abandon(row.text(SESSION));
+                throw new SQLException("The server is no longer the one that took these claims");
+            }
+            if (row.number(MICROS_LEFT) <= 0) {
+                expired.add(row.text(SESSION));
+            }
+        }
+        if (!expired.isEmpty()) {
+            database.run("end-expired-sessions", Map.of("ids", List.copyOf(expired)));
+        }
+        return !expired.isEmpty();
+    }
+}

@@ -1,0 +1,95 @@
+package dev.holdfast.jdbc;
+
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.StoreConfig;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This client's lease: one row that keeps all its claims alive. A renewal updates the row only while it has not expired,
+ * and a rival deletes it only once it has, so the row's lock decides their race. An id is never used again, so the
+ * claims of a deleted session stay dead.
+ */
+final class Sessions {
+    /**
+     * A session as last confirmed.
+     *
+     * @param validUntil the clock reading before which no rival can end it
+     */
+    record Session(String id, long validUntil) {}
+
+    private final Database database;
+    private final Server server;
+    private final StoreConfig config;
+    private final long leaseMs;
+    private final AtomicReference<@Nullable Session> current = new AtomicReference<>();
+    private long opened;
+
+    Sessions(Database database, Server server, StoreConfig config) {
+        this.database = database;
+        this.server = server;
+        this.config = config;
+        this.leaseMs = config.lease().toMillis();
+    }
+
+    Duration lease() {
+        return Duration.ofMillis(leaseMs);
+    }
+
+    @Nullable
+    Session current() {
+        return current.get();
+    }
+
+    /** Returns a session with half of its lease left, opening one if need be. One thread calls it. */
+    Session ensure() throws SQLException {
+        Session session = current.get();
+        if (session != null && session.validUntil - config.nanoTime() < lease().toNanos() / 2) {
+            session = renew();
+        }
+        return session != null ? session : open();
+    }
+
+    /** Extends the session, and returns null if it has ended. */
+    @Nullable
+    Session renew() throws SQLException {
+        Session session = current.get();
+        if (session == null) {
+            return null;
+        }
+        Session renewed = new Session(session.id, config.nanoTime() + lease().toNanos());
+        if (database.run("renew-session", Map.of("id", session.id)).changed() == 0) {
+            abandon(session.id);
+        }
+        return current.updateAndGet(now ->
+                now != null && now.id.equals(renewed.id) && renewed.validUntil - now.validUntil > 0 ? renewed : now);
+    }
+
+    /** Stops using a session that has ended, or that belongs to another server. */
+    void abandon(String id) {
+        current.updateAndGet(now -> now != null && now.id.equals(id) ? null : now);
+    }
+
+    void close() throws SQLException {
+        Session session = current.getAndSet(null);
+        if (session != null) {
+            database.run("close-session", Map.of("id", session.id));
+        }
+    }
+
+    private Session open() throws SQLException {
+        Duration grace = server.admit();
+        opened++;
+        Session session = new Session(config.clientId() + "-" + opened, config.nanoTime() + lease().toNanos());
+        Map<String, ?> row = Map.of("id", session.id, "leaseMs", leaseMs);
+        if (database.run("open-session", row).changed() == 0) {
+            throw new LockUnavailableException("Another server has taken over " + config + ". It grants nothing for "
+                    + grace.toMillis() + " ms more, until the holds that it may have missed have ended.");
+        }
+        current.set(session);
+        return session;
+    }
+}

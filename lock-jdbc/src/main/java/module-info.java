@@ -1,0 +1,16 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Locks on MySQL, MariaDB and PostgreSQL, and a fence for SQL data. */
+@NullMarked
+@SuppressWarnings("requires-automatic")
+module dev.holdfast.jdbc {
+    requires transitive dev.holdfast;
+    requires transitive java.sql;
+    requires com.zaxxer.hikari;
+    requires static org.postgresql.jdbc;
+
+    exports dev.holdfast.jdbc;
+
+    provides dev.holdfast.spi.Backend with
+            dev.holdfast.jdbc.JdbcBackend;
+}

@@ -1,0 +1,172 @@
+-- The statements for MySQL, and for MariaDB where mariadb.sql has no others. Statements.java explains the notation.
+--
+-- FORCE INDEX keeps a small table from being scanned, which would wait for rows that other clients have locked.
+-- UTC_TIMESTAMP is the start of its own statement, in no time zone. After a lock wait it is early, which is safe:
+-- the client counts its lease from earlier still, and a rival sees a lease end late.
+
+--# this-server
+IF(@@global.read_only, NULL, CAST(CONCAT(@@global.server_id, '/', @@global.hostname, ':', @@global.port) AS BINARY))
+
+-- Connections and transactions
+
+--# configure
+SET @holdfast_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1, @holdfast_idle = @@wait_timeout
+  /*M! , @holdfast_frozen = @@idle_transaction_timeout, idle_transaction_timeout = 1 */;
+
+--# restore
+SET innodb_lock_wait_timeout = @holdfast_wait, @holdfast_wait = NULL, @holdfast_idle = NULL
+  /*M! , idle_transaction_timeout = @holdfast_frozen, @holdfast_frozen = NULL */;
+
+--# begin
+SET wait_timeout = 1;
+START TRANSACTION;
+
+--# commit
+COMMIT AND NO CHAIN NO RELEASE;
+SET wait_timeout = @holdfast_idle;
+
+--# rollback
+ROLLBACK AND NO CHAIN NO RELEASE;
+SET wait_timeout = @holdfast_idle;
+
+--# no-flush
+--# end-frozen
+
+-- The server
+
+--# settings
+SELECT VERSION(), @@global.read_only,
+  CASE WHEN @@global.innodb_flush_log_at_trx_commit IN (0, 2) THEN 'innodb_flush_log_at_trx_commit=1'
+    WHEN @@global.log_bin AND @@global.sync_binlog <> 1 THEN 'sync_binlog=1' ELSE '' END,
+  @@global.max_connections;
+
+--# server
+SELECT layout, server_id, {this-server}, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), grants_from)
+FROM holdfast_server WHERE id = 1;
+
+--# adopt
+SELECT id FROM holdfast_server WHERE id = 1 FOR UPDATE;
+UPDATE holdfast_server SET
+  grants_from = UTC_TIMESTAMP(6) + INTERVAL 1000 * IF(server_id = '', 0,
+    GREATEST(:graceMs, (SELECT COALESCE(MAX(lease_ms), 0) FROM holdfast_session))) MICROSECOND,
+  token_base = GREATEST(token_base + :jump, TIMESTAMPDIFF(SECOND, '2026-01-01', UTC_TIMESTAMP()) * :perSecond),
+  server_id = {this-server}
+WHERE id = 1 AND server_id <> {this-server};
+DELETE FROM holdfast_session WHERE server_id <> {this-server};
+
+-- Sessions
+
+--# open-session
+INSERT INTO holdfast_session
+SELECT :id, server_id, token_base, :leaseMs, UTC_TIMESTAMP(6) + INTERVAL 1000 * :leaseMs MICROSECOND
+FROM holdfast_server WHERE id = 1 AND server_id = {this-server} AND grants_from <= UTC_TIMESTAMP(6);
+
+-- The row always changes, so that it is counted under useAffectedRows too.
+--# renew-session
+UPDATE holdfast_session
+SET expires_at = GREATEST(expires_at + INTERVAL 1 MICROSECOND, UTC_TIMESTAMP(6) + INTERVAL 1000 * lease_ms MICROSECOND)
+WHERE id = :id AND expires_at > UTC_TIMESTAMP(6) AND server_id = {this-server};
+
+--# close-session
+DELETE FROM holdfast_session WHERE id = :id;
+
+--# end-expired-sessions
+DELETE holdfast_session FROM holdfast_session FORCE INDEX (PRIMARY)
+WHERE id IN ([:ids]) AND expires_at <= UTC_TIMESTAMP(6);
+
+-- Claims
+
+--# own-names
+INSERT INTO holdfast_lock VALUES [(:names)] ON DUPLICATE KEY UPDATE name = name;
+
+--# lock-names
+SELECT 1 FROM holdfast_lock FORCE INDEX (PRIMARY) WHERE name IN ([:names]) FOR UPDATE;
+
+--# add-claims
+INSERT INTO holdfast_claim (id, name, mode, session_id, details) VALUES [(:ids, :names, :modes, :session, :details)]
+ON DUPLICATE KEY UPDATE id = id;
+
+--# update-claims
+UPDATE holdfast_claim FORCE INDEX (PRIMARY)
+SET details = ELT(FIELD(id, [:ids]), [:details]), mode = IF(ELT(FIELD(id, [:ids]), [:modes]) = '-1', -1, mode)
+WHERE id IN ([:ids]);
+
+--# remove-claims
+DELETE holdfast_claim FROM holdfast_claim FORCE INDEX (PRIMARY) WHERE id IN ([:ids]);
+DELETE holdfast_lock FROM holdfast_lock FORCE INDEX (PRIMARY) WHERE name IN ([:names])
+  AND (SELECT 1 FROM holdfast_claim c FORCE INDEX (holdfast_claim_queue) WHERE c.name = holdfast_lock.name LIMIT 1) IS NULL;
+
+--# wake-readers
+
+--# queue-columns
+c.name, c.id, c.mode, c.seq + s.token_base, c.session_id,
+  TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), s.expires_at), s.server_id = {this-server}
+
+--# queue-rows
+holdfast_claim c FORCE INDEX (holdfast_claim_queue)
+  LEFT JOIN holdfast_session s FORCE INDEX (PRIMARY) ON s.id = c.session_id
+WHERE c.name IN ([:names]) ORDER BY c.name, c.seq LIMIT :most
+
+--# queues
+SELECT {queue-columns}, '' FROM {queue-rows};
+
+--# queues-with-details
+SELECT {queue-columns}, c.details FROM {queue-rows};
+
+--# session-claims
+SELECT id FROM holdfast_claim WHERE id > :low AND id < :high AND session_id = :session;
+
+--# claims-by-id
+SELECT id, name FROM holdfast_claim WHERE id IN ([:ids]);
+
+--# names
+SELECT name FROM holdfast_lock WHERE name > :after AND name >= :low AND name < :high ORDER BY name LIMIT :most;
+
+-- Records
+
+--# live
+(expires_at IS NULL OR expires_at > UTC_TIMESTAMP(6))
+
+--# record-expiry
+UTC_TIMESTAMP(6) + INTERVAL 1000 * NULLIF(:lifeMs, -1) MICROSECOND
+
+--# records
+SELECT name, content, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at)
+FROM holdfast_record WHERE name >= :low AND name <= :high AND {live};
+
+--# create-record
+DELETE FROM holdfast_record WHERE name = :name AND expires_at <= UTC_TIMESTAMP(6);
+INSERT IGNORE INTO holdfast_record (name, content, expires_at) VALUES (:name, :content, {record-expiry});
+
+--# replace-record
+UPDATE holdfast_record SET content = :content, revision = revision + 1, expires_at = {record-expiry}
+WHERE name = :name AND content = :expected AND {live};
+
+--# delete-record
+DELETE FROM holdfast_record WHERE name = :name AND content = :expected AND {live};
+
+-- Sweeping
+
+--# expired-sessions
+SELECT id FROM holdfast_session WHERE expires_at <= UTC_TIMESTAMP(6) LIMIT :most;
+
+--# dead-claims
+SELECT c.id, c.name FROM holdfast_claim c LEFT JOIN holdfast_session s ON s.id = c.session_id
+WHERE c.id > :after AND s.id IS NULL ORDER BY c.id LIMIT :most;
+
+--# unused-names
+SELECT '', l.name FROM holdfast_lock l
+WHERE NOT EXISTS (SELECT 1 FROM holdfast_claim c WHERE c.name = l.name) LIMIT :most;
+
+--# expired-records
+SELECT name FROM holdfast_record WHERE expires_at <= UTC_TIMESTAMP(6) LIMIT :most;
+
+--# delete-expired-records
+DELETE holdfast_record FROM holdfast_record FORCE INDEX (PRIMARY)
+WHERE name IN ([:names]) AND expires_at <= UTC_TIMESTAMP(6);
+
+-- SqlFence. A plain SELECT could read the transaction's old snapshot.
+
+--# fence
+INSERT INTO holdfast_fence VALUES (:resource, :token) ON DUPLICATE KEY UPDATE token = GREATEST(token, :token);
+SELECT token FROM holdfast_fence WHERE resource = :resource FOR UPDATE;

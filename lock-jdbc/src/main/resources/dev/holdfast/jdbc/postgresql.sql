@@ -1,0 +1,195 @@
+-- The statements for PostgreSQL. Statements.java explains the notation.
+--
+-- Results inside a write have columns of bounded size only: before any other, the driver stops for a round trip.
+
+-- A promotion starts a new timeline, and a dump or a logical copy gives the table a new number.
+--# this-server
+(left(pg_walfile_name('1/0'), 8) || '/' || CAST(CAST('holdfast_server' AS regclass) AS oid))
+
+-- Connections and transactions
+
+--# configure
+--# restore
+
+-- Settings last for the transaction, so they work behind a pooler. The tables are often empty when they are analysed
+-- and large a second later, so plans must use the indexes whatever the statistics say.
+--# begin
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SELECT 1 WHERE concat(
+  set_config('lock_timeout', '1s', true),
+  set_config('idle_in_transaction_session_timeout', '1s', true),
+  set_config('enable_seqscan', 'off', true),
+  set_config('enable_bitmapscan', 'off', true),
+  set_config('jit', 'off', true),
+  set_config('plan_cache_mode', 'force_generic_plan', true),
+  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END) = '';
+
+--# commit
+COMMIT;
+
+--# rollback
+ROLLBACK;
+
+--# no-flush
+SET LOCAL synchronous_commit = off;
+
+-- No timeout covers a client that stops half-way through sending a transaction. Its rivals end it.
+--# end-frozen
+SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+WHERE datname = current_database() AND usename = current_user AND state = 'active' AND wait_event_type = 'Client'
+  AND query LIKE '%/* holdfast */%' AND state_change < clock_timestamp() - interval '1 second';
+
+-- The server
+
+--# settings
+SELECT 'PostgreSQL ' || current_setting('server_version'),
+  CAST(pg_is_in_recovery() OR current_setting('transaction_read_only') = 'on' AS integer),
+  CASE current_setting('fsync') WHEN 'on' THEN '' ELSE 'fsync=on' END,
+  current_setting('max_connections');
+
+--# process
+SELECT pg_backend_pid();
+
+--# micros-left
+CAST(ceil(1e6 * date_part('epoch', expires_at - clock_timestamp())) AS bigint)
+
+--# server
+SELECT layout, server_id, {this-server}, CAST(ceil(1e6 * date_part('epoch', grants_from - clock_timestamp())) AS bigint)
+FROM holdfast_server WHERE id = 1;
+
+--# adopt
+SELECT id FROM holdfast_server WHERE id = 1 FOR UPDATE;
+UPDATE holdfast_server SET
+  grants_from = clock_timestamp() + interval '1 millisecond' * CASE server_id WHEN '' THEN 0
+    ELSE greatest(:graceMs, (SELECT max(lease_ms) FROM holdfast_session)) END,
+  token_base = greatest(token_base + :jump,
+    CAST(date_part('epoch', clock_timestamp() - timestamptz '2026-01-01 00:00+00') AS bigint) * :perSecond),
+  server_id = {this-server}
+WHERE id = 1 AND server_id <> {this-server};
+DELETE FROM holdfast_session WHERE server_id <> {this-server};
+
+-- Sessions
+
+--# open-session
+INSERT INTO holdfast_session
+SELECT :id, server_id, token_base, :leaseMs, clock_timestamp() + interval '1 millisecond' * :leaseMs
+FROM holdfast_server WHERE id = 1 AND server_id = {this-server} AND grants_from <= clock_timestamp();
+
+--# renew-session
+UPDATE holdfast_session
+SET expires_at = greatest(expires_at, clock_timestamp() + interval '1 millisecond' * lease_ms)
+WHERE id = :id AND expires_at > clock_timestamp() AND server_id = {this-server};
+
+--# close-session
+DELETE FROM holdfast_session WHERE id = :id;
+
+--# end-expired-sessions
+DELETE FROM holdfast_session WHERE id = ANY(:ids) AND expires_at <= clock_timestamp();
+
+-- Claims
+
+-- WHERE false locks a row that exists, and writes no new version of it.
+--# own-names
+INSERT INTO holdfast_lock SELECT unnest(:names)
+ON CONFLICT (name) DO UPDATE SET name = excluded.name WHERE false;
+
+--# lock-names
+SELECT 1 FROM holdfast_lock WHERE name = ANY(:names) ORDER BY name FOR UPDATE;
+
+--# add-claims
+INSERT INTO holdfast_claim (id, name, mode, session_id, details)
+SELECT id, name, CAST(mode AS integer), :session, details
+FROM unnest(:ids, :names, :modes, :details) AS asked (id, name, mode, details)
+ON CONFLICT (id) DO NOTHING;
+
+--# update-claims
+UPDATE holdfast_claim c SET details = asked.details, mode = CASE asked.mode WHEN '-1' THEN -1 ELSE c.mode END
+FROM unnest(:ids, :modes, :details) AS asked (id, mode, details) WHERE c.id = asked.id AND c.id = ANY(:ids);
+
+-- Tells the clients of the claims at the front that a departure can have let in. It is only a hint to look.
+--# remove-claims
+WITH gone AS (DELETE FROM holdfast_claim WHERE id = ANY(:ids) RETURNING name, seq, mode)
+SELECT count(pg_notify('holdfast_' || split_part(front.id, '.', 1), front.id))
+FROM gone, LATERAL (
+  SELECT id, seq, mode, row_number() OVER ahead AS place, min(mode) OVER ahead = max(mode) OVER ahead AS alike
+  FROM holdfast_claim WHERE name = gone.name AND id <> ALL(:ids)
+  WINDOW ahead AS (ORDER BY seq ROWS UNBOUNDED PRECEDING) ORDER BY seq LIMIT 64) front
+WHERE front.alike AND front.seq > gone.seq
+  AND CASE front.mode WHEN -1 THEN gone.mode <> -1 ELSE front.place <= greatest(front.mode, 1) END;
+DELETE FROM holdfast_lock l WHERE name = ANY(:names)
+  AND (SELECT 1 FROM holdfast_claim c WHERE c.name = l.name LIMIT 1) IS NULL;
+
+--# wake-readers
+SELECT count(pg_notify('holdfast_' || split_part(id, '.', 1), id))
+FROM (SELECT id, mode FROM holdfast_claim WHERE name = :name ORDER BY seq LIMIT 64) front WHERE mode = -1;
+
+--# queue-columns
+c.name, c.id, c.mode, c.seq + s.token_base, c.session_id, {micros-left},
+  CAST(s.server_id = (SELECT {this-server}) AS integer)
+
+--# queue-rows
+(SELECT * FROM holdfast_claim WHERE name = ANY(:names) ORDER BY name, seq LIMIT :most) c
+  LEFT JOIN LATERAL (SELECT * FROM holdfast_session WHERE id = c.session_id LIMIT 1) s ON true
+ORDER BY c.name, c.seq
+
+--# queues
+SELECT {queue-columns}, CAST('' AS varchar(1)) FROM {queue-rows};
+
+--# queues-with-details
+SELECT {queue-columns}, c.details FROM {queue-rows};
+
+--# session-claims
+SELECT id FROM holdfast_claim WHERE id > :low AND id < :high AND session_id = :session;
+
+--# claims-by-id
+SELECT id, name FROM holdfast_claim WHERE id = ANY(:ids);
+
+--# names
+SELECT name FROM holdfast_lock WHERE name > :after AND name >= :low AND name < :high ORDER BY name LIMIT :most;
+
+-- Records
+
+--# live
+(expires_at IS NULL OR expires_at > clock_timestamp())
+
+--# record-expiry
+clock_timestamp() + interval '1 millisecond' * nullif(:lifeMs, -1)
+
+--# records
+SELECT name, content, {micros-left} FROM holdfast_record WHERE name >= :low AND name <= :high AND {live};
+
+--# create-record
+DELETE FROM holdfast_record WHERE name = :name AND expires_at <= clock_timestamp();
+INSERT INTO holdfast_record VALUES (:name, :content, {record-expiry}) ON CONFLICT DO NOTHING;
+
+--# replace-record
+UPDATE holdfast_record SET content = :content, expires_at = {record-expiry}
+WHERE name = :name AND content = :expected AND {live};
+
+--# delete-record
+DELETE FROM holdfast_record WHERE name = :name AND content = :expected AND {live};
+
+-- Sweeping
+
+--# expired-sessions
+SELECT id FROM holdfast_session WHERE expires_at <= clock_timestamp() LIMIT :most;
+
+--# dead-claims
+SELECT id, name FROM holdfast_claim
+WHERE id > :after AND session_id NOT IN (SELECT id FROM holdfast_session) ORDER BY id LIMIT :most;
+
+--# unused-names
+SELECT '', name FROM holdfast_lock l
+WHERE (SELECT 1 FROM holdfast_claim c WHERE c.name = l.name LIMIT 1) IS NULL LIMIT :most;
+
+--# expired-records
+SELECT name FROM holdfast_record WHERE expires_at <= statement_timestamp() LIMIT :most;
+
+--# delete-expired-records
+DELETE FROM holdfast_record WHERE name = ANY(:names) AND expires_at <= clock_timestamp();
+
+-- SqlFence
+
+--# fence
+INSERT INTO holdfast_fence AS seen VALUES (:resource, :token)
+ON CONFLICT (resource) DO UPDATE SET token = greatest(seen.token, excluded.token) RETURNING token;
