@@ -1,0 +1,125 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request on its way to a majority: it names the next step, and counts the answers, until it has an outcome.
+ *
+ * <p>Each server queues the claim, and gives its vote to the head of its queue. With a majority of votes the claim is
+ * stamped with the highest token that they offered, and is granted once a majority has stored that. With fewer it
+ * yields them, and since all servers order claims alike, they collect at the oldest.
+ */
+final class Ballot {
+    private static final int MAX_ROUNDS = 10;
+
+    /** What this client knows of one of its claims. */
+    static final class Ticket {
+        /** Its place in every server's queue: the servers' time when it was made, as well as this client knows it. */
+        final long place;
+
+        volatile Claim claim;
+
+        /** Positive once it is granted. */
+        volatile long token;
+
+        /** When its latest stamp was sent, while that is unanswered. */
+        volatile @Nullable Long stampedAt;
+
+        Ticket(Claim claim, long place) {
+            this.claim = claim;
+            this.place = place;
+        }
+    }
+
+    final Request request;
+    final Ticket ticket;
+    private final int majority;
+    private final int servers;
+    private char letter;
+    private long token;
+    private int rounds;
+
+    /** Null until it is decided. */
+    @Nullable
+    Outcome outcome;
+
+    /** Whether it ended with some votes, which it should look at again soon. */
+    boolean split;
+
+    Ballot(Request request, Ticket ticket, int servers) {
+        this.request = request;
+        this.ticket = ticket;
+        this.majority = servers / 2 + 1;
+        this.servers = servers;
+        this.letter = switch (request.action()) {
+            case ENQUEUE, TRY -> ticket.token > 0 ? Step.RENEW : Step.ENQUEUE;
+            case CHECK -> ticket.token > 0 ? Step.RENEW : Step.CHECK;
+            case UPDATE, RELEASE -> Step.letterOf(request.action());
+        };
+    }
+
+    Step next(long now) {
+        if (letter == Step.STAMP) {
+            ticket.stampedAt = now;
+        }
+        return new Step(letter, request.claim(), letter == Step.STAMP ? token : ticket.place);
+    }
+
+    /** The token that the servers' counters must reach with the next step. */
+    long floor() {
+        return Math.max(token, request.lastToken());
+    }
+
+    /** How long to let rivals yield before the next step. */
+    long pauseMillis() {
+        return letter == Step.YIELD && rounds > 1 ? rounds : 0;
+    }
+
+    /** Counts the answers to the last step, whose leases end at {@code expiresAt}. */
+    void count(Tally tally, long expiresAt) {
+        rounds++;
+        boolean won = tally.held() >= majority;
+        switch (letter) {
+            case Step.RELEASE -> outcome = tally.gone() >= majority ? Outcome.GONE : undecided(tally);
+            case Step.UPDATE -> outcome = tally.renewal(request.claim(), true, servers, expiresAt);
+            case Step.RENEW ->
+                outcome = won ? new Outcome.Granted(ticket.token, expiresAt) : tally.renewal(request.claim(), true, servers, expiresAt);
+            case Step.STAMP -> {
+                if (won) {
+                    ticket.token = token;
+                    outcome = new Outcome.Granted(token, expiresAt);
+                }
+                ticket.stampedAt = null;
+                letter = Step.YIELD;
+            }
+            default -> countVotes(tally, expiresAt);
+        }
+    }
+
+    private void countVotes(Tally tally, long expiresAt) {
+        boolean queued = tally.held() + tally.waiting() >= majority;
+        // A caller that will not wait must still see a split vote through, or a free lock could turn everyone away.
+        boolean undecidedRace = request.action() == Request.Action.TRY && queued && !tally.rival();
+        if (tally.held() >= majority) {
+            token = tally.token();
+            letter = Step.STAMP;
+            outcome = rounds > 2 * MAX_ROUNDS ? undecided(tally) : null;
+        } else if ((tally.held() > 0 && letter != Step.YIELD) || (undecidedRace && rounds < MAX_ROUNDS)) {
+            letter = Step.YIELD;
+        } else if (queued) {
+            split = tally.held() > 0;
+            outcome = new Outcome.Kept(expiresAt);
+        } else if (tally.gone() > 0 && request.action() == Request.Action.CHECK) {
+            letter = Step.RELEASE;
+        } else {
+            outcome = undecided(tally);
+        }
+    }
+
+    private Outcome undecided(Tally tally) {
+        return tally.undecided(request.claim());
+    }
+}

@@ -1,0 +1,64 @@
+package dev.holdfast.redis;
+
+import dev.holdfast.spi.LockStore;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiPredicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A client's one subscription, on which scripts tell it that a waiting claim was granted or should look again. */
+final class Inbox {
+    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+
+    private final Loop loop;
+    private final Supplier<Node> home;
+    private final LockStore.Listener listener;
+    private final BiPredicate<Node, String> trusted;
+    private @Nullable Subscriber subscriber;
+
+    /**
+     * @param home where to listen now
+     * @param trusted whether a grant counts, given the node that delivered it and the replication id of the one that
+     *     made it; any other only wakes its claim
+     */
+    Inbox(Loop loop, Supplier<Node> home, LockStore.Listener listener, BiPredicate<Node, String> trusted) {
+        this.loop = loop;
+        this.home = home;
+        this.listener = listener;
+        this.trusted = trusted;
+    }
+
+    /** Subscribes for the first time. Whatever the outcome, it keeps subscribing until the store closes. */
+    CompletableFuture<Runnable> open() {
+        return CompletableFuture.supplyAsync(this::subscribe, loop.group).thenCompose(confirmed -> confirmed);
+    }
+
+    /** Moves the subscription if its home has changed. */
+    void follow() {
+        loop.run(() -> {
+            if (subscriber != null && subscriber.node != home.get()) {
+                subscriber.close();
+            }
+        });
+    }
+
+    private CompletableFuture<Runnable> subscribe() {
+        Node node = home.get();
+        subscriber = new Subscriber(node);
+        Futures.forget(subscriber.ended.thenRun(
+                () -> loop.after(RETRY_NANOS, () -> Futures.forget(subscribe().thenRun(listener::resync)))));
+        String channel = Layout.ROOT + "inbox:" + node.dialer.config.clientId();
+        return subscriber.subscribe(channel, false, message -> deliver(node, message));
+    }
+
+    private void deliver(Node node, String message) {
+        String[] words = message.split(" ", 3);
+        long token = Long.parseLong(words[1]);
+        if (token > 0 && trusted.test(node, words[2])) {
+            listener.granted(words[0], token);
+        } else {
+            listener.wake(words[0]);
+        }
+    }
+}

@@ -1,0 +1,17 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Locks on Redis: one server, Sentinel, Cluster and RedLock. */
+@NullMarked
+@SuppressWarnings("requires-automatic") // Redisson has no module descriptor.
+module dev.holdfast.redis {
+    requires dev.holdfast;
+    requires io.netty.buffer;
+    requires io.netty.common;
+    requires io.netty.resolver;
+    requires io.netty.transport;
+    requires redisson;
+
+    provides dev.holdfast.spi.Backend with
+            dev.holdfast.redis.RedisBackend,
+            dev.holdfast.redis.RedLockBackend;
+}

@@ -1,0 +1,75 @@
+-- Applies a batch of steps. This part serves releases that nobody awaits and claims on free names, in one or two calls
+-- a name; contended.lua follows it and serves the rest.
+-- ARGV[3] is the lease in ms, ARGV[4] the deployment's traits, ARGV[5] a token that the counter must reach, and ARGV[6]
+-- a letter for each step. Step i has its lock in KEYS[1 + i], its id in ARGV[5 + 2i] and its body in ARGV[6 + 2i].
+-- The answer to a step is a token, one of the codes below, or the text of an error.
+local GONE, WAITING, BEHIND_RLOCK, RLOCKS_TURN, IN_GRACE, BEHIND_VOTE, MISMATCH = 0, -1, -2, -3, -4, -5, -10
+local RELEASE, ENQUEUE, TRY = 82, 69, 84
+local KEYS, ARGV, byte = KEYS, ARGV, string.byte
+local lease, traits, floor, steps = ARGV[3], ARGV[4], tonumber(ARGV[5]), ARGV[6]
+local voting, cluster = traits == 'vote', string.find(traits, 'cluster', 1, true)
+local answers, open, counted = {}, #steps, false
+
+local function channelOf(key)
+  return 'redisson_lock__channel:' .. (string.find(key, '{', 1, true) and key or '{' .. key .. '}')
+end
+
+local function nextToken()
+  counter, counted = math.max(counter, floor) + 1, true
+  return counter
+end
+
+local function finish()
+  if not counted and floor > 0 and floor > tonumber(call('HGET', state, 'token') or 0) then
+    look()
+    nextToken()
+  end
+  if counted then call('HSET', state, 'token', digits(counter), 'clock', digits(micros)) end
+  return answers
+end
+
+local freed, queues, channels, wanted, rivals = {}, {}, {}, {}, {}
+for i = 1, #steps do
+  local step, key = byte(steps, i), KEYS[1 + i]
+  if step == RELEASE then
+    if try('HDEL', key, ARGV[5 + 2 * i]) == 1 then
+      local n = #freed + 1
+      freed[n], queues[n], channels[n], answers[i], open = key, waitersOf(key), channelOf(key), GONE, open - 1
+    end
+  elseif (step == ENQUEUE or step == TRY) and not voting and byte(ARGV[6 + 2 * i]) == 48 then
+    local n = #wanted + 1
+    wanted[n], rivals[2 * n - 1], rivals[2 * n] = i, key, waitersOf(key)
+  end
+end
+
+-- Who awaits the names that were freed: claims in a queue, or RLocks on a channel.
+local queued, listeners = false, nil
+if #freed > 0 then
+  queued = call('EXISTS', unpack(queues)) > 0
+  local counts = try('PUBSUB', cluster and 'SHARDNUMSUB' or 'NUMSUB', unpack(channels))
+  for i = 1, #freed do
+    if (counts[2 * i] or 0) > 0 or traits == 'cluster native' then -- A node cannot count another's subscribers.
+      listeners = listeners or {}
+      listeners[freed[i]] = true
+    end
+  end
+end
+
+if #wanted > 0 and not listeners and call('EXISTS', unpack(rivals)) == 0 then
+  look()
+  if not inGrace() then
+    local token, taken = nextToken(), {}
+    local prefix = digits(token) .. ' 0 '
+    for n = 1, #wanted do
+      local i = wanted[n]
+      local key = KEYS[1 + i]
+      if not taken[key] then
+        call('HSET', key, ARGV[5 + 2 * i], prefix .. ARGV[6 + 2 * i])
+        call('PEXPIRE', key, lease)
+        taken[key], answers[i], open = true, token, open - 1
+      end
+    end
+  end
+end
+
+if open == 0 and not queued and not listeners then return finish() end
