@@ -9,4 +9,7 @@ module dev.holdfast {
     exports dev.holdfast.spi;
 
     uses dev.holdfast.spi.Backend;
+
+    provides dev.holdfast.spi.Backend with
+            dev.holdfast.mem.MemBackend;
 }

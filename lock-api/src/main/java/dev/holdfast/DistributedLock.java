@@ -50,7 +50,7 @@ public interface DistributedLock {
     <T extends @Nullable Object> CompletableFuture<T> callAsync(
             Duration wait, Function<? super Hold, ? extends CompletionStage<T>> body);
 
-    /** The same lock with a fixed lease: each hold is lost and released at this age. */
+    /** The same lock with a fixed lease: each hold is lost and released at this age. Re-entry keeps the first age. */
     DistributedLock maxHold(Duration age);
 
     /** The same lock, whose claims show {@code label} (a request id, say) to operators. At most 256 UTF-8 bytes. */

@@ -36,7 +36,8 @@ public interface Hold extends AutoCloseable {
 
     /**
      * Runs {@code callback} once, on one of the client's callback threads, if the hold is lost before it is closed.
-     * That includes a hold that is lost already.
+     * That includes a hold that is lost already. If the store still has the claim, as after a force-release, it is kept
+     * until the callbacks return or the hold is closed, for the {@code close-wait} or half a lease at most.
      */
     void onLost(Runnable callback);
 

@@ -1,5 +1,6 @@
 package dev.holdfast;
 
+import dev.holdfast.config.Durations;
 import dev.holdfast.engine.ClientBuilder;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -35,6 +36,16 @@ public interface LockClient extends AutoCloseable {
     /** The kinds of store that the backends on the class path or module path serve. */
     static List<BackendInfo> backends() {
         return ClientBuilder.backends();
+    }
+
+    /**
+     * Reads a duration as configuration does: {@code 10s}, {@code 500ms}, {@code PT10S} or {@code 0}.
+     *
+     * @param what the key or option that the text is the value of, for the message
+     * @throws LockConfigException for anything else, such as a number with no unit
+     */
+    static Duration parseDuration(String what, String text) {
+        return Durations.parse(what, text.strip());
     }
 
     /** The exclusive lock. Processes take turns; within a turn, one client's threads pass it on without I/O. */
@@ -139,6 +150,12 @@ public interface LockClient extends AutoCloseable {
          * @throws LockUnavailableException if a store cannot be reached
          */
         LockClient build();
+
+        /**
+         * As {@link LockClient#diagnose}, with no client: each store is opened alone, so one that is down or refuses
+         * becomes a finding. A {@code migrate-to} has the key {@code <use case> (migrate-to)}.
+         */
+        Map<String, List<Finding>> diagnose();
 
         /** The names of the use cases that have a {@code migrate-to}; {@code default} for the top-level keys. */
         List<String> migrating();

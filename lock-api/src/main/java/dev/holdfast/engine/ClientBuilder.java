@@ -1,70 +1,167 @@
 package dev.holdfast.engine;
 
-import dev.holdfast.*;
-import java.util.List;
+import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.BackendInfo;
+import dev.holdfast.Finding;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigException;
+import dev.holdfast.LockException;
+import dev.holdfast.Migration;
+import dev.holdfast.config.Backends;
+import dev.holdfast.config.Settings;
+import dev.holdfast.config.StoreSettings;
+import dev.holdfast.config.UseCase;
+import dev.holdfast.spi.Name;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import java.util.function.Supplier;
+
+/** Collects settings, and opens what they describe. */
 public final class ClientBuilder implements LockClient.Builder {
+    private final Settings settings;
+    private final Supplier<Scheduler> schedulers;
+
+    public ClientBuilder() {
+        this(Backends.load(), ThreadScheduler::new);
+    }
+
+    ClientBuilder(Backends backends, Supplier<Scheduler> schedulers) {
+        this.settings = new Settings(backends);
+        this.schedulers = schedulers;
+    }
+
     public static List<BackendInfo> backends() {
-        throw new UnsupportedOperationException();
+        return Backends.load().infos();
     }
 
     @Override
     public LockClient.Builder load() {
+        settings.readDefaultFile();
+        settings.readOverrides(System.getenv(), System.getProperties());
         return this;
     }
 
     @Override
-    public LockClient.Builder load(java.nio.file.Path file) {
+    public LockClient.Builder load(Path file) {
+        settings.readFile(file);
+        settings.readOverrides(System.getenv(), System.getProperties());
         return this;
     }
 
     @Override
     public LockClient.Builder set(String key, String value) {
+        settings.set(key, value);
         return this;
     }
 
     @Override
     public LockClient.Builder url(String url) {
-        return this;
+        return set("holdfast.url", url);
     }
 
     @Override
-    public LockClient.Builder lease(java.time.Duration lease) {
-        return this;
+    public LockClient.Builder lease(Duration lease) {
+        return set("holdfast.lease", lease.toString());
     }
 
     @Override
     public LockClient.Builder namespace(String namespace) {
-        return this;
+        if (namespace.isBlank()) {
+            throw new LockConfigException("The namespace cannot be empty.");
+        }
+        return set("holdfast.namespace", namespace);
     }
 
     @Override
     public LockClient.Builder connection(Object connection) {
-        return this;
+        return connection(UseCase.DEFAULT, connection);
     }
 
     @Override
     public LockClient.Builder connection(String useCase, Object connection) {
+        settings.connection(useCase, requireNonNull(connection, "connection"));
         return this;
     }
 
     @Override
     public LockClient build() {
-        throw new UnsupportedOperationException("The engine is not built yet");
+        return new Client(settings.resolve(), schedulers.get());
+    }
+
+    @Override
+    public Map<String, List<Finding>> diagnose() {
+        Map<String, List<Finding>> findings = new LinkedHashMap<>();
+        for (UseCase useCase : settings.resolve()) {
+            findings.put(useCase.name(), diagnose(useCase, useCase.store()));
+            if (useCase.target() != null) {
+                findings.put(useCase.name() + " (migrate-to)", diagnose(useCase, useCase.target()));
+            }
+        }
+        return findings;
+    }
+
+    private List<Finding> diagnose(UseCase useCase, StoreSettings store) {
+        try {
+            return withLink(store, link -> {
+                List<Finding> findings = new ArrayList<>(new Inspector(link).diagnose());
+                if (useCase.target() == null && findings.stream().noneMatch(f -> f.level() == Finding.Level.ERROR)) {
+                    String refusal = MoveRules.refusalAlone(useCase, link.readControl());
+                    if (refusal != null) {
+                        findings.add(Inspector.failure(new LockConfigException(refusal)));
+                    }
+                }
+                return findings;
+            });
+        } catch (LockException e) {
+            return List.of(Inspector.failure(e));
+        }
     }
 
     @Override
     public List<String> migrating() {
-        throw new UnsupportedOperationException();
+        return settings.resolve().stream()
+                .filter(useCase -> useCase.target() != null)
+                .map(UseCase::name)
+                .toList();
     }
 
     @Override
-    public Migration migration(String useCase) {
-        throw new UnsupportedOperationException();
+    public Migration migration(String name) {
+        UseCase useCase = useCase(name);
+        if (useCase.target() == null) {
+            throw new LockConfigException("Nothing is moving: " + useCase.key("migrate-to")
+                    + " is not set. The first step is to roll that setting out.");
+        }
+        return Cutover.open(useCase, useCase.target(), schedulers.get());
     }
 
     @Override
-    public void raiseTokens(String useCase, long token) {
-        throw new UnsupportedOperationException();
+    public void raiseTokens(String name, long token) {
+        UseCase useCase = useCase(name);
+        withLink(useCase.store(), link -> TokenBase.raise(link, useCase.scope(), token));
+    }
+
+    private UseCase useCase(String name) {
+        List<UseCase> all = settings.resolve();
+        return all.stream()
+                .filter(useCase -> useCase.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new LockConfigException("There is no use case " + Name.quote(name) + ". There are "
+                        + all.stream().map(UseCase::name).toList() + "."));
+    }
+
+    private <T> T withLink(StoreSettings store, Function<Link, T> work) {
+        Scheduler scheduler = schedulers.get();
+        try (Link link = new Link(store, scheduler)) {
+            return work.apply(link);
+        } finally {
+            scheduler.close();
+        }
     }
 }

@@ -5,8 +5,8 @@ package dev.holdfast.spi;
  *
  * @param action the step
  * @param claim the claim as it now stands
- * @param lastToken for {@code RELEASE}, the highest token that the grant may have used; otherwise, or if the engine saw
- *     no grant, 0. A store whose tokens come from {@link Outcome.Granted#tokenOf} can ignore it
+ * @param lastToken for {@code RELEASE} and {@code UPDATE}, the highest token that the grant has used; 0 if the engine
+ *     saw no grant. A store whose tokens come from {@link Outcome.Granted#tokenOf} can ignore it
  */
 public record Request(Action action, Claim claim, long lastToken) {
     /** The steps. Any of them may also be answered {@link Outcome.Failed}. */

@@ -1,0 +1,114 @@
+package dev.holdfast.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.LockConfigException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.StringReader;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+
+/** Configuration as it is collected, from files, the environment, system properties and code. */
+public final class Settings {
+    private static final String FILE = "holdfast.properties";
+
+    private final Backends backends;
+    private final Keys keys;
+    private final Map<String, Map<String, String>> values = new TreeMap<>();
+    private final Map<String, Object> connections = new HashMap<>();
+
+    public Settings(Backends backends) {
+        this.backends = backends;
+        this.keys = new Keys(Keys.union(backends.options(), Set.of("layout")));
+    }
+
+    /** Sets a key. An empty value unsets it. */
+    public void set(String key, String value) {
+        Keys.Key parsed = keys.parse(key);
+        Map<String, String> options = values.computeIfAbsent(parsed.useCase(), useCase -> new HashMap<>());
+        if (value.isBlank()) {
+            options.remove(parsed.option());
+        } else {
+            options.put(parsed.option(), Keys.isSecret(parsed.option()) ? value : value.strip());
+        }
+    }
+
+    public void connection(String useCase, Object connection) {
+        values.computeIfAbsent(useCase, name -> new HashMap<>());
+        connections.put(useCase, connection);
+    }
+
+    /** Reads the file in the working directory, or else the one on the class path, if there is either. */
+    public void readDefaultFile() {
+        if (Files.exists(Path.of(FILE))) {
+            readFile(Path.of(FILE));
+            return;
+        }
+        ClassLoader loader = Objects.requireNonNullElse(
+                Thread.currentThread().getContextClassLoader(), ClassLoader.getSystemClassLoader());
+        try (InputStream in = loader.getResourceAsStream(FILE)) {
+            if (in != null) {
+                read(FILE, in.readAllBytes());
+            }
+        } catch (IOException e) {
+            throw new LockConfigException("Cannot read " + FILE + " on the class path: " + e.getMessage(), e);
+        }
+    }
+
+    public void readFile(Path file) {
+        try {
+            read(file.toString(), Files.readAllBytes(file));
+        } catch (NoSuchFileException e) {
+            throw new LockConfigException("The configuration file " + file.toAbsolutePath() + " does not exist.");
+        } catch (IOException e) {
+            throw new LockConfigException("Cannot read " + file + ": " + e, e);
+        }
+    }
+
+    private void read(String file, byte[] bytes) throws IOException {
+        Properties properties = new Properties();
+        try {
+            String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+            properties.load(new StringReader(text.replaceFirst("^\uFEFF", "")));
+        } catch (CharacterCodingException e) {
+            throw new LockConfigException(file + " is not UTF-8. Save it as UTF-8.");
+        } catch (IllegalArgumentException e) {
+            throw new LockConfigException(file + " has a broken \\u escape. Write a backslash itself as \\\\.");
+        }
+        for (String key : new TreeSet<>(properties.stringPropertyNames())) {
+            set(key, properties.getProperty(key).strip());
+        }
+    }
+
+    /** Applies the environment, and then the system properties. */
+    public void readOverrides(Map<String, String> environment, Properties system) {
+        environment.forEach((variable, value) -> {
+            String key = keys.ofVariable(variable);
+            if (key != null) {
+                set(key, value);
+            }
+        });
+        for (String key : system.stringPropertyNames()) {
+            if (key.startsWith(Keys.PREFIX)) {
+                set(key, system.getProperty(key));
+            }
+        }
+    }
+
+    /** Checks everything that can be checked without I/O. */
+    public List<UseCase> resolve() {
+        return new UseCases(backends, values, connections).resolve();
+    }
+}

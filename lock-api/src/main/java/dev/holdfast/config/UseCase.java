@@ -1,0 +1,25 @@
+package dev.holdfast.config;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some names, and the store that serves them.
+ *
+ * @param name the name in its keys, or {@link #DEFAULT}
+ * @param scope the names that it serves
+ * @param store its {@code url}
+ * @param target its {@code migrate-to}, if it has one
+ */
+public record UseCase(
+        String name,
+        Scope scope,
+        StoreSettings store,
+        @Nullable StoreSettings target) {
+    /** The use case of the top-level keys. */
+    public static final String DEFAULT = "default";
+
+    /** The full key of one of its options, for a message. */
+    public String key(String option) {
+        return Keys.prefixOf(name) + option;
+    }
+}

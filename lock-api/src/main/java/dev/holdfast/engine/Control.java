@@ -1,0 +1,138 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.LockConfigException;
+import dev.holdfast.config.Scope;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.StoredRecord;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one record that every client of a store and namespace reads with each heartbeat.
+ *
+ * @param id tells this store from others, whatever address reaches it
+ * @param generation rises with each change to {@code base} or {@code moves}, so that a lost change can be put back
+ * @param base what is added to the store's tokens, for names that no move covers
+ * @param moves newest first; the first that covers a name decides for it
+ * @param revoked the ids of claims that are being force-released
+ */
+record Control(String id, long generation, long base, List<Move> moves, List<String> revoked) {
+    static final Name KEY = Name.reserved("control");
+
+    /** The version of everything that is stored: this record, claim details, and each backend's layout. */
+    static final int VERSION = 1;
+
+    /** Stands for a record that is not there. */
+    static final Control ABSENT = new Control("", -1, 0, List.of(), List.of());
+
+    private static final int MAX_REVOKED = 256;
+
+    static Control parse(@Nullable StoredRecord stored, Object store) {
+        if (stored == null) {
+            return ABSENT;
+        }
+        try {
+            Fields fields = Fields.parse(stored.value());
+            if (fields.number("version") != VERSION) {
+                throw new LockConfigException(store + " has layout version " + fields.number("version")
+                        + ", but this Holdfast knows only version " + VERSION + ". Upgrade this client.");
+            }
+            List<Move> moves = new ArrayList<>();
+            while (fields.has("move." + moves.size() + ".number")) {
+                moves.add(Move.read(fields, "move." + moves.size() + "."));
+            }
+            return new Control(
+                    fields.text("id"),
+                    fields.number("generation"),
+                    fields.number("base"),
+                    moves,
+                    fields.list("revoked"));
+        } catch (IllegalArgumentException e) {
+            throw new LockConfigException("The record " + KEY + " in " + store
+                    + " is not one that Holdfast wrote. Restore it, or use another namespace.");
+        }
+    }
+
+    String encode() {
+        Fields fields = new Fields()
+                .put("version", VERSION)
+                .put("id", id)
+                .put("generation", generation)
+                .put("base", base)
+                .putList("revoked", revoked);
+        for (int i = 0; i < moves.size(); i++) {
+            moves.get(i).write(fields, "move." + i + ".");
+        }
+        return fields.toString();
+    }
+
+    @Nullable
+    Move moveOf(String name) {
+        for (Move move : moves) {
+            if (move.scope().contains(name)) {
+                return move;
+            }
+        }
+        return null;
+    }
+
+    /** The moves that decide for some name in a scope. */
+    List<Move> movesOf(Scope scope) {
+        return samples(scope).stream()
+                .flatMap(name -> Stream.ofNullable(moveOf(name)))
+                .distinct()
+                .toList();
+    }
+
+    /** Names that stand for all of a scope. */
+    List<String> samples(Scope scope) {
+        return scope.samples(moves.stream().map(Move::scope).toList());
+    }
+
+    long baseOf(String name) {
+        Move move = moveOf(name);
+        return move == null ? base : move.base();
+    }
+
+    /** The token to hand out for one of the store's; 0 if that one was drawn too long before a move to be safe. */
+    long tokenOf(String name, long storeToken) {
+        Move move = moveOf(name);
+        long token = Math.addExact(baseOf(name), storeToken);
+        return move != null && token < move.floor() ? 0 : token;
+    }
+
+    Control with(Move move) {
+        return withMoves(base, Stream.concat(Stream.of(move), without(move.scope()).moves.stream()));
+    }
+
+    Control without(Scope scope) {
+        return withMoves(base, moves.stream().filter(move -> !move.scope().equals(scope)));
+    }
+
+    Control raisedBy(long step) {
+        return withMoves(
+                Math.addExact(base, step),
+                moves.stream().map(move -> move.at(move.stage(), Math.addExact(move.base(), step), move.floor())));
+    }
+
+    private Control withMoves(long nextBase, Stream<Move> next) {
+        return new Control(id, generation + 1, nextBase, next.toList(), revoked);
+    }
+
+    /** Adds an id. The oldest are dropped past a limit, since an operator who is killed leaves one behind. */
+    Control revoking(String claimId) {
+        Stream<String> ids = Stream.concat(Stream.of(claimId), revoked.stream());
+        return withRevoked(ids.distinct().limit(MAX_REVOKED).toList());
+    }
+
+    Control forgetting(String claimId) {
+        return withRevoked(
+                revoked.stream().filter(other -> !other.equals(claimId)).toList());
+    }
+
+    Control withRevoked(List<String> ids) {
+        return new Control(id, generation, base, moves, ids);
+    }
+}

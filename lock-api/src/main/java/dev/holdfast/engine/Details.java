@@ -1,0 +1,68 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.LockInfo;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.StoredClaim;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.time.Instant;
+
+/** Writes and reads who made a claim. The wall clock here is for people: it decides nothing. */
+final class Details {
+    private static final int MAX_THREAD_CHARS = 128;
+    private static final String PROCESS =
+            new Fields().put("host", host()).put("pid", ProcessHandle.current().pid()) + "&lease=";
+
+    private record Moment(long millis, String text) {}
+
+    private static volatile Moment lastMoment = new Moment(0, Instant.EPOCH.toString());
+
+    private Details() {}
+
+    private static String host() {
+        try {
+            return InetAddress.getLocalHost().getHostName();
+        } catch (UnknownHostException e) {
+            // The message starts with the name that could not be resolved.
+            return String.valueOf(e.getMessage()).split(":", 2)[0];
+        }
+    }
+
+    /** The details of a new claim. */
+    static String of(String thread, String label, long sinceMillis, long leaseMillis) {
+        Moment since = lastMoment;
+        if (since.millis() != sinceMillis) {
+            since = new Moment(sinceMillis, Instant.ofEpochMilli(sinceMillis).toString());
+            lastMoment = since;
+        }
+        String name = Fields.escape(thread.substring(0, Math.min(thread.length(), MAX_THREAD_CHARS)));
+        String details = PROCESS + leaseMillis + "&thread=" + name + "&since=" + since.text();
+        return label.isEmpty() ? details : details + "&label=" + Fields.escape(label);
+    }
+
+    /** The details of a grant whose holder has {@code token}, which is {@code pass} above the grant's first. */
+    static String withToken(String details, long token, int pass) {
+        return details + "&token=" + token + "&pass=" + pass;
+    }
+
+    /** A stored claim, for an operator. */
+    static LockInfo.Claimant read(StoredClaim stored, Control control) {
+        Claim claim = stored.claim();
+        Fields fields = Fields.parse(claim.details());
+        long token = 0;
+        if (stored.granted() && fields.has("pid")) {
+            token = fields.has("token")
+                    ? fields.number("token")
+                    : control.baseOf(claim.name().text()) + stored.token();
+        }
+        return new LockInfo.Claimant(
+                claim.mode().toString(),
+                token,
+                fields.text("host"),
+                fields.number("pid"),
+                fields.text("thread"),
+                fields.text("label"),
+                fields.has("since") ? Instant.parse(fields.text("since")) : null,
+                stored.leaseLeft());
+    }
+}

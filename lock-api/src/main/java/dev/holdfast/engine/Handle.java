@@ -1,0 +1,78 @@
+package dev.holdfast.engine;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/** What one acquire of one name returns. Re-entry gives another handle on the same {@link Tenure}. */
+final class Handle extends OpenHold {
+    private static final AtomicIntegerFieldUpdater<Handle> CLOSED =
+            AtomicIntegerFieldUpdater.newUpdater(Handle.class, "closed");
+
+    private final Tenure tenure;
+    private volatile int closed;
+    private volatile boolean hasCallbacks;
+
+    Handle(Tenure tenure) {
+        this.tenure = tenure;
+    }
+
+    @Override
+    public String name() {
+        return tenure.ask.name().text();
+    }
+
+    @Override
+    public long token() {
+        return tenure.token;
+    }
+
+    @Override
+    public boolean isValid() {
+        return closed == 0 && tenure.isValid();
+    }
+
+    @Override
+    public void ensureValid() {
+        if (!isValid()) {
+            throw tenure.lost();
+        }
+    }
+
+    @Override
+    public void onLost(Runnable callback) {
+        requireNonNull(callback, "callback");
+        hasCallbacks = true;
+        if (closed == 0) {
+            tenure.onLost(this, callback);
+        }
+    }
+
+    @Override
+    Route route() {
+        return tenure.route();
+    }
+
+    @Override
+    @Nullable
+    Thread owner() {
+        return tenure.owner;
+    }
+
+    @Override
+    boolean isClosed() {
+        return closed != 0;
+    }
+
+    @Override
+    CompletableFuture<Void> release() {
+        return CLOSED.compareAndSet(this, 0, 1) ? tenure.exit(this, hasCallbacks) : RELEASED;
+    }
+
+    @Override
+    public String toString() {
+        return "Hold of " + tenure.ask.name() + " with token " + token();
+    }
+}

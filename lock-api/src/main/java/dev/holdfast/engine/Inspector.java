@@ -1,0 +1,159 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.Finding;
+import dev.holdfast.LockConfigException;
+import dev.holdfast.LockException;
+import dev.holdfast.LockInfo;
+import dev.holdfast.config.Durations;
+import dev.holdfast.config.Scope;
+import dev.holdfast.spi.LockStore;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import dev.holdfast.spi.StoredClaim;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** An operator's look at one store, and the one way in which an operator may change it. */
+final class Inspector {
+    private static final int READS_AT_ONCE = 32;
+    private static final long POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+
+    private final Link link;
+
+    Inspector(Link link) {
+        this.link = link;
+    }
+
+    Optional<LockInfo> inspect(Name name) {
+        return info(name, link.claims(name), link.readControl());
+    }
+
+    private static Optional<LockInfo> info(Name name, List<StoredClaim> claims, Control control) {
+        List<LockInfo.Claimant> holders = new ArrayList<>();
+        List<LockInfo.Claimant> waiters = new ArrayList<>();
+        claims.forEach(claim -> (claim.granted() ? holders : waiters).add(Details.read(claim, control)));
+        return claims.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new LockInfo(name.text(), List.copyOf(holders), List.copyOf(waiters)));
+    }
+
+    void scan(String prefix, Scope scope, Consumer<? super LockInfo> action) {
+        Control control = link.readControl();
+        Set<Name> seen = new HashSet<>();
+        String cursor = null;
+        do {
+            String from = cursor;
+            LockStore.Page page = link.await(link.call(store -> store.names(prefix, from)));
+            List<Name> names = page.names().stream()
+                    .filter(name -> !name.isReserved() && name.text().startsWith(prefix) && scope.contains(name.text()))
+                    .filter(seen::add)
+                    .toList();
+            for (int i = 0; i < names.size(); i += READS_AT_ONCE) {
+                Map<Name, CompletableFuture<List<StoredClaim>>> reads = new LinkedHashMap<>();
+                for (Name name : names.subList(i, Math.min(names.size(), i + READS_AT_ONCE))) {
+                    reads.put(name, link.call(store -> store.claims(name)));
+                }
+                reads.forEach(
+                        (name, read) -> info(name, link.await(read), control).ifPresent(action));
+            }
+            cursor = page.next();
+        } while (cursor != null);
+    }
+
+    /**
+     * Lists the claim in the control record. Its client finds it there with its next heartbeat, loses the hold and
+     * releases. A client that does not is invalid one lease after its last read, and only then is the claim removed.
+     */
+    boolean forceRelease(Name name, long token) {
+        Control control = link.readControl();
+        StoredClaim grant = link.claims(name).stream()
+                .filter(claim -> covers(claim, control, token))
+                .findFirst()
+                .orElse(null);
+        if (grant == null) {
+            return false;
+        }
+        String id = grant.claim().id();
+        long lease = TimeUnit.MILLISECONDS.toNanos(
+                Fields.parse(grant.claim().details()).number("lease"));
+        boolean present = true;
+        while (present) {
+            link.updateControl(current -> current.revoking(id));
+            present = outlasts(name, id, lease);
+            // A failover may have dropped the entry, and the holder may then have renewed.
+            if (present && link.readControl().revoked().contains(id)) {
+                link.apply(Request.Action.RELEASE, grant.claim(), grant.token() + Outcome.Granted.PASSES);
+                present = false;
+            }
+        }
+        link.updateControl(current -> current.forgetting(id));
+        return true;
+    }
+
+    private boolean outlasts(Name name, String id, long nanos) {
+        long deadline = link.scheduler.nanoTime() + nanos;
+        while (link.claims(name).stream().anyMatch(other -> other.claim().id().equals(id))) {
+            if (link.scheduler.nanoTime() - deadline >= 0) {
+                return true;
+            }
+            link.scheduler.sleep(POLL_NANOS);
+        }
+        return false;
+    }
+
+    private static boolean covers(StoredClaim stored, Control control, long token) {
+        long shown = Details.read(stored, control).token();
+        long first = shown - Fields.parse(stored.claim().details()).number("pass");
+        // Beside other holders, a token above the one shown could be a neighbour's.
+        long last = stored.claim().mode().isExclusive() ? first + Outcome.Granted.PASSES : shown;
+        return shown != 0 && token >= first && token <= last;
+    }
+
+    List<Finding> diagnose() {
+        List<Finding> findings = new ArrayList<>();
+        try {
+            link.readControl();
+            long start = link.scheduler.nanoTime();
+            link.readControl();
+            long roundTrip = link.scheduler.nanoTime() - start;
+            findings.add(Finding.ok("reach", link + " answers"));
+            String millis = String.format(Locale.ROOT, "%.2f ms", roundTrip / 1e6);
+            findings.add(
+                    roundTrip < link.leaseNanos / 20
+                            ? Finding.ok("round trip", millis)
+                            : Finding.warning(
+                                    "round trip", millis + ", which is long beside the lease", "Raise the lease."));
+            String granted = Durations.show(link.store.lease());
+            findings.add(
+                    link.store.lease().equals(link.settings.lease())
+                            ? Finding.ok("lease", granted)
+                            : Finding.warning(
+                                    "lease",
+                                    "the server grants " + granted + ", not " + Durations.show(link.settings.lease()),
+                                    "Set the lease to " + granted + ", or change the server's limits."));
+            link.probeToken();
+            findings.add(Finding.ok("privileges", "this client can take and release a lock"));
+            findings.addAll(link.await(link.call(LockStore::diagnose)));
+        } catch (LockException e) {
+            findings.add(failure(e));
+        }
+        return findings;
+    }
+
+    static Finding failure(LockException e) {
+        String message = String.valueOf(e.getMessage());
+        return e instanceof LockConfigException
+                ? Finding.error("configuration", message, "Make the change that the message names.")
+                : Finding.error("reach", message, "Check that the server runs, and the URL, the network and TLS.");
+    }
+}

@@ -1,0 +1,59 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.config.Scope;
+import dev.holdfast.config.StoreSettings;
+import dev.holdfast.config.UseCase;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.StoredClaim;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+
+/**
+ * A live client of a store, as its shared claim on the reserved name {@link #ROLL} describes it.
+ *
+ * @param host its machine
+ * @param pid its process
+ * @param scope the names that it locks here
+ * @param nativeLayout how it stores them here
+ * @param store the address of its {@code url}
+ * @param target the address of its {@code migrate-to}; empty if it is not bridged
+ * @param targetId that store's {@link Control#id}; empty if it is not bridged
+ */
+record Member(String host, long pid, Scope scope, boolean nativeLayout, String store, String target, String targetId) {
+    static final Name ROLL = Name.reserved("clients");
+
+    /** What a client adds to the details of its claim on the roll of {@code here}. */
+    static String describe(UseCase useCase, StoreSettings here, String targetId) {
+        return new Fields()
+                .putScope("", useCase.scope())
+                .put("layout", here.nativeLayout() ? "native" : "")
+                .put("store", useCase.store())
+                .put("target", Objects.toString(useCase.target(), ""))
+                .put("target-id", targetId)
+                .toString();
+    }
+
+    static Member read(StoredClaim stored) {
+        Fields fields = Fields.parse(stored.claim().details());
+        return new Member(
+                fields.text("host"),
+                fields.number("pid"),
+                fields.scope(""),
+                fields.has("layout"),
+                fields.text("store"),
+                fields.text("target"),
+                fields.text("target-id"));
+    }
+
+    boolean isBridged() {
+        return !targetId.isEmpty();
+    }
+
+    static String list(List<Member> members) {
+        return members.stream()
+                .map(member -> Name.quote(member.host()) + " pid " + member.pid())
+                .distinct()
+                .collect(Collectors.joining(", "));
+    }
+}

@@ -1,0 +1,57 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.Hold;
+import dev.holdfast.spi.Name;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A hold as the engine makes it: closing is written once, over a release that any thread may call. */
+abstract class OpenHold implements Hold {
+    static final CompletableFuture<Void> RELEASED = CompletableFuture.completedFuture(null);
+
+    /** The route whose threads and timeout serve this hold. */
+    abstract Route route();
+
+    abstract @Nullable Thread owner();
+
+    abstract boolean isClosed();
+
+    /** Closes it. The result fails for a lost hold, and may complete on one of the engine's threads. */
+    abstract CompletableFuture<Void> release();
+
+    /** Closes a hold that no caller will get. */
+    final void discard() {
+        Stages.after(release(), () -> {});
+    }
+
+    /** Completes a wait, with null for busy. A hold that the future no longer accepts is released. */
+    static void deliver(CompletableFuture<Optional<OpenHold>> result, @Nullable OpenHold hold) {
+        if (!result.complete(Optional.ofNullable(hold)) && hold != null) {
+            hold.discard();
+        }
+    }
+
+    @Override
+    public final void close() {
+        CompletableFuture<Void> done = releaseAsOwner();
+        if (done != RELEASED && route().scheduler.await(done, route().link.timeoutNanos)) {
+            Stages.result(done);
+        }
+    }
+
+    @Override
+    public final CompletableFuture<Void> closeAsync() {
+        return Stages.forUser(releaseAsOwner(), route().scheduler);
+    }
+
+    private CompletableFuture<Void> releaseAsOwner() {
+        Thread owner = owner();
+        if (owner != null && owner != Thread.currentThread() && !isClosed()) {
+            throw new IllegalMonitorStateException("The hold of lock " + Name.quote(name()) + " belongs to thread "
+                    + Name.quote(owner.getName()) + ", which alone may close it. Use acquireAsync for a hold that"
+                    + " moves between threads.");
+        }
+        return release();
+    }
+}

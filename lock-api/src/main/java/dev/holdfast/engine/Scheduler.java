@@ -1,0 +1,33 @@
+package dev.holdfast.engine;
+
+import java.util.HexFormat;
+import java.util.concurrent.CompletableFuture;
+
+/** Time, threads and chance, as the engine sees them. Tests put a simulation in its place. */
+interface Scheduler {
+    /** The monotonic clock. */
+    long nanoTime();
+
+    /** Runs a short task of the engine's after a delay. Running the result cancels it. */
+    Runnable schedule(long delayNanos, Runnable task);
+
+    /** Runs a task that may block, or run user code. */
+    void callback(Runnable task);
+
+    /** Blocks until a future is done or the time is up, keeping an interrupt for later. Says whether it is done. */
+    boolean await(CompletableFuture<?> future, long nanos);
+
+    /** Random bits, good enough for ids that never collide. */
+    long random();
+
+    /** Ends the threads, once the callbacks that are queued have run. */
+    void close();
+
+    default void sleep(long nanos) {
+        await(new CompletableFuture<>(), nanos);
+    }
+
+    default String newId() {
+        return HexFormat.of().toHexDigits(random());
+    }
+}

@@ -1,0 +1,42 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.LockException;
+import dev.holdfast.spi.Mode;
+import java.util.concurrent.CompletableFuture;
+
+/** One claim, from the engine's side. All but {@link #isValid} is called inside the guard. */
+interface Ticket {
+    /** Whether it is granted, and no rival can have been. */
+    boolean isValid(long now);
+
+    /** The token of the grant; 0 if it is not safe to hand out. */
+    long token();
+
+    /** Whether the store's own token for the grant explains {@link #token} to someone who inspects it. */
+    boolean showsToken();
+
+    /**
+     * Stores new details, and perhaps a change to shared.
+     *
+     * @param passes the hand-offs so far
+     * @param done completed when the store has confirmed it, or has failed to twice
+     */
+    void update(Mode mode, String details, int passes, CompletableFuture<Void> done);
+
+    /** Removes the claim, in whatever state, and tells the owner no more. The parameters are as for {@link #update}. */
+    void release(int passes, CompletableFuture<Void> done);
+
+    /** Hears how a ticket fares. It is never called from within a call of its own to the ticket. */
+    interface Owner {
+        /** A rival is ahead. */
+        void queued();
+
+        void granted();
+
+        /** A ticket that would not wait met a rival, and is over. */
+        void busy();
+
+        /** The claim failed, or its grant is lost. The owner must release it. */
+        void failed(LockException cause);
+    }
+}

@@ -1,0 +1,57 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.LockConfigException;
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.config.Scope;
+
+/** Sets what is added to a store's own tokens, so that they go on from another's. */
+final class TokenBase {
+    /** How far the tokens of two names in one store may be out of step. */
+    private static final long SLACK = 1L << 32;
+
+    private static final long MOST = 1L << 62;
+
+    private TokenBase() {}
+
+    /** Ends a switch. Any number of callers may try at once: all draw from the source after grants have paused. */
+    static void activate(Move move, Link source, Link target) {
+        Control from = source.readControl();
+        long highestBase = from.samples(move.scope()).stream()
+                .mapToLong(from::baseOf)
+                .max()
+                .orElse(0);
+        long floor = Math.addExact(highestBase, source.probeToken() + SLACK);
+        long base = floor + SLACK - target.probeToken();
+        Move switching = move.at(Move.Stage.SWITCHING, 0, 0);
+        target.updateControl(control ->
+                control.moves().contains(switching) ? control.with(move.at(Move.Stage.ACTIVE, base, floor)) : control);
+    }
+
+    /** A running client would go on with the old base until its next heartbeat, so the roll must be empty. */
+    static Control raise(Link link, Scope scope, long token) {
+        if (token < 0 || token > MOST) {
+            throw new IllegalArgumentException("The token must be from 0 to " + MOST + ", but is " + token);
+        }
+        link.readControl();
+        return link.holding(
+                        Member.ROLL,
+                        grant -> link.updateControl(control -> {
+                            long lowestBase = control.samples(scope).stream()
+                                    .mapToLong(control::baseOf)
+                                    .min()
+                                    .orElse(0);
+                            long step = token + SLACK - (lowestBase + grant.token());
+                            if (grant.expiresAt() - link.scheduler.nanoTime() <= 0) {
+                                throw new LockUnavailableException(
+                                        link + " was too slow for the change to be safe. Try again.");
+                            }
+                            return step > 0 ? control.raisedBy(step) : control;
+                        }))
+                .orElseThrow(() -> new LockConfigException("Tokens can be raised only while no client is connected to "
+                        + link + ". Stop "
+                        + Member.list(link.claims(Member.ROLL).stream()
+                                .map(Member::read)
+                                .toList())
+                        + " first."));
+    }
+}
