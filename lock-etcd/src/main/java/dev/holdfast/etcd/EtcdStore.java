@@ -28,7 +28,7 @@ final class EtcdStore implements LockStore {
     private final Watches watches;
     private final Claims claims;
     private final Heartbeat heartbeat;
-    private final Listing listing;
+    private final Queues queues;
     private final Records records;
     private final int maxBatch;
 
@@ -42,9 +42,10 @@ final class EtcdStore implements LockStore {
         session = new Session(config, connection, layout);
         watches = new Watches(connection, layout, listener);
         OwnClaims own = new OwnClaims(config.clientId(), layout, session::fence);
-        claims = new Claims(config, connection, layout, session, own, watches);
+        queues = new Queues(connection, layout);
+        claims = new Claims(config, layout, session, own, watches, queues);
         heartbeat = new Heartbeat(config, connection, layout, session, own, claims, maxBatch);
-        listing = new Listing(connection, layout);
+
         records = new Records(connection, layout);
     }
 
@@ -96,12 +97,12 @@ final class EtcdStore implements LockStore {
 
     @Override
     public CompletableFuture<List<StoredClaim>> claims(Name name) {
-        return explained(listing.claims(name));
+        return explained(queues.claims(name));
     }
 
     @Override
     public CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
-        return explained(listing.names(prefix, cursor));
+        return explained(queues.names(prefix, cursor));
     }
 
     @Override

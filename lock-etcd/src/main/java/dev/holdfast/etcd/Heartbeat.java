@@ -11,8 +11,6 @@ import dev.holdfast.spi.StoreConfig;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.kv.TxnResponse;
-import io.etcd.jetcd.op.Cmp;
-import io.etcd.jetcd.op.CmpTarget;
 import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.GetOption;
 import io.etcd.jetcd.options.LeaseOption;
@@ -132,10 +130,10 @@ final class Heartbeat {
         for (int i = 0; i < moving.size(); i++) {
             ByteSequence key = moving.get(i).key;
             OwnClaim.Stored stored = before.get(i);
-            moves.add(Op.txn(
-                    new Cmp[] {new Cmp(key, Cmp.Op.EQUAL, CmpTarget.modRevision(stored.modified()))},
-                    new Op[] {lease.put(key, Layout.claimValue(stored.claim()))},
-                    new Op[] {Op.get(key, GetOption.DEFAULT)}));
+            moves.add(Txns.when(
+                    Txns.modifiedAt(key, stored.modified()),
+                    lease.put(key, Layout.claimValue(stored.claim())),
+                    Op.get(key, GetOption.DEFAULT)));
         }
         return session.commit(lease, () -> moves).thenAccept(reply -> {
             if (!reply.isSucceeded()) {

@@ -7,8 +7,6 @@ import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoredRecord;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.KeyValue;
-import io.etcd.jetcd.op.Cmp;
-import io.etcd.jetcd.op.CmpTarget;
 import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.DeleteOption;
 import io.etcd.jetcd.options.GetOption;
@@ -74,7 +72,7 @@ final class Records {
                 return connection
                         .once(client -> client.getKVClient()
                                 .txn()
-                                .If(new Cmp(key, Cmp.Op.EQUAL, CmpTarget.modRevision(found.revision())))
+                                .If(Txns.modifiedAt(key, found.revision()))
                                 .Then(write)
                                 .commit())
                         .thenCompose(reply -> {
@@ -119,7 +117,7 @@ final class Records {
                                     .map(Found::record)
                                     .filter(Objects::nonNull)
                                     .forEach(records::add);
-                            return read.isMore() ? collect(Listing.after(read), records) : completedFuture(records);
+                            return read.isMore() ? collect(Queues.after(read), records) : completedFuture(records);
                         }));
     }
 

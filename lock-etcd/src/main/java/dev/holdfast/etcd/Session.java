@@ -195,12 +195,12 @@ final class Session {
         then.add(lease.put(lease.key, epochValue(0)));
         if (old != null) {
             Cmp exists = new Cmp(old.key, Cmp.Op.GREATER, CmpTarget.version(0));
-            then.add(Op.txn(new Cmp[] {exists}, new Op[] {old.put(old.key, RETIRED)}, new Op[0]));
+            then.add(Txns.when(exists, old.put(old.key, RETIRED)));
         }
         return connection
                 .repeatable(client -> client.getKVClient()
                         .txn()
-                        .If(new Cmp(lease.key, Cmp.Op.EQUAL, CmpTarget.version(0)))
+                        .If(Txns.createdAt(lease.key, 0))
                         .Then(then.toArray(new Op[0]))
                         .commit())
                 .thenApply(installed -> lease);

@@ -127,7 +127,7 @@ final class WatchedQueue {
                 advance(null, response.getEvents());
                 return;
             }
-            var unused = connection.get(layout.queue(name), Listing.PREFIX).whenComplete((read, failure) -> {
+            var unused = connection.get(layout.queue(name), Queues.PREFIX).whenComplete((read, failure) -> {
                 if (failure == null) {
                     advance(read, List.of());
                 } else {

@@ -25,7 +25,7 @@ final class Admin implements AutoCloseable {
     }
 
     List<KeyValue> keys(String prefix) {
-        return client.getKVClient().get(bytes(prefix), Listing.PREFIX).join().getKvs();
+        return client.getKVClient().get(bytes(prefix), Queues.PREFIX).join().getKvs();
     }
 
     /** Writes a key, and returns the revision. */

@@ -63,6 +63,22 @@ class EtcdStoreTest {
     }
 
     @Test
+    void tryingABusyLockAgainWritesNothing() {
+        try (LockClient holder = LockClient.connect(server.url());
+                LockClient poller = LockClient.connect(server.url())) {
+            Hold first = take(holder, "polled");
+            assertThat(poller.lock("polled").tryAcquire()).isEmpty();
+            long revision = admin.put("mark", "before");
+            for (int i = 0; i < 5; i++) {
+                assertThat(poller.lock("polled").tryAcquire()).isEmpty();
+            }
+            assertThat(admin.put("mark", "after")).isEqualTo(revision + 1);
+            first.close();
+            poller.lock("polled").tryAcquire().orElseThrow().close();
+        }
+    }
+
+    @Test
     void onlyANameThatIsWaitedForIsWatched() throws Exception {
         try (LockClient holder = LockClient.connect(server.url());
                 LockClient waiter = LockClient.connect(server.url() + "?lease=3s")) {
@@ -144,7 +160,7 @@ class EtcdStoreTest {
                 waiting.join().close();
             }
             assertThat(own.getKVClient()
-                            .get(bytes("holdfast/"), Listing.PREFIX)
+                            .get(bytes("holdfast/"), Queues.PREFIX)
                             .join()
                             .getKvs())
                     .extracting(key -> key.getKey().toString())

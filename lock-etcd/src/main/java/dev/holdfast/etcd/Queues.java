@@ -1,5 +1,6 @@
 package dev.holdfast.etcd;
 
+import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore.Page;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
@@ -7,6 +8,9 @@ import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.Turn;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.kv.GetResponse;
+import io.etcd.jetcd.kv.TxnResponse;
+import io.etcd.jetcd.op.Op;
+import io.etcd.jetcd.options.DeleteOption;
 import io.etcd.jetcd.options.GetOption;
 import io.etcd.jetcd.options.LeaseOption;
 import io.etcd.jetcd.options.OptionsUtil;
@@ -20,8 +24,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** What an operator sees: the names in use, and each one's queue. */
-final class Listing {
+/** The claims of all clients: the names in use, each one's queue, and removing a claim from it. */
+final class Queues {
     static final GetOption PREFIX = GetOption.builder().isPrefix(true).build();
 
     private static final int PAGE = 1000;
@@ -32,7 +36,7 @@ final class Listing {
     private final Connection connection;
     private final Layout layout;
 
-    Listing(Connection connection, Layout layout) {
+    Queues(Connection connection, Layout layout) {
         this.connection = connection;
         this.layout = layout;
     }
@@ -53,6 +57,17 @@ final class Listing {
                 return claims;
             });
         });
+    }
+
+    /** Finds any client's claim and deletes it. This needs no lease and puts nothing. */
+    CompletableFuture<Boolean> remove(Claim claim) {
+        return connection
+                .get(layout.queue(claim.name()), PREFIX)
+                .thenCompose(read -> layout.entries(claim.name(), read.getKvs()).stream()
+                        .filter(entry -> entry.claim().id().equals(claim.id()))
+                        .findAny()
+                        .map(this::delete)
+                        .orElse(CompletableFuture.completedFuture(false)));
     }
 
     CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
@@ -79,6 +94,16 @@ final class Listing {
     /** Where the page after this one starts. */
     static ByteSequence after(GetResponse page) {
         return page.getKvs().get(page.getKvs().size() - 1).getKey().concat(ZERO);
+    }
+
+    private CompletableFuture<Boolean> delete(Entry entry) {
+        return connection
+                .repeatable(client -> client.getKVClient()
+                        .txn()
+                        .If(Txns.createdAt(entry.key(), entry.revision()))
+                        .Then(Op.delete(entry.key(), DeleteOption.DEFAULT))
+                        .commit())
+                .thenApply(TxnResponse::isSucceeded);
     }
 
     /** The time left on the queue's leases, for those that the server tells of. */
