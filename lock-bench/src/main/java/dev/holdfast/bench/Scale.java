@@ -161,7 +161,7 @@ final class Scale {
                 .formatted(
                         time((double) (System.nanoTime() - start) / size),
                         number((heap() - heap) / 1e3),
-                        number(arena.meter.entries() - entries));
+                        arena.meter.entries() - entries);
     }
 
     private LockClient connect() {
