@@ -26,7 +26,8 @@ final class Bare implements AutoCloseable, LockStore.Listener {
     final Map<String, Long> grants = new ConcurrentHashMap<>();
     final LockStore store;
 
-    private final String clientId = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+    private final String clientId =
+            HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
     private final AtomicLong ids = new AtomicLong();
 
     /** Opens a URL or a DataSource. */

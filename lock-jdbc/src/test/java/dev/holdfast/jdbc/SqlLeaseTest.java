@@ -53,6 +53,7 @@ class SqlLeaseTest {
             Claim held = holder.claim("a");
             holder.send(ENQUEUE, held);
             Db.sql(url, EXPIRE);
+            slowRenewal.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
             slowRenewal.setAutoCommit(false);
             Db.sql(slowRenewal, "UPDATE holdfast_session SET expires_at = '2999-01-01'");
 
@@ -61,7 +62,8 @@ class SqlLeaseTest {
             await().until(() -> Db.count(url, "holdfast_claim") == 2);
             slowRenewal.commit();
 
-            assertThat(attempt.exceptionally(blockedTooLong -> rival.send(CHECK, waiting)).join())
+            assertThat(attempt.exceptionally(blockedTooLong -> rival.send(CHECK, waiting))
+                            .join())
                     .isInstanceOf(Outcome.Kept.class);
             assertThat(holder.renew(held)).isInstanceOf(Outcome.Kept.class);
         }
@@ -100,7 +102,9 @@ class SqlLeaseTest {
     void oneRenewalKeepsAHundredThousandClaimsAndFindsTheOneThatWasDeleted() {
         try (Bare client = new Bare(url, Bare.LONG)) {
             List<Claim> claims = claim(client, 100_000);
-            Db.sql(url, "DELETE FROM holdfast_claim WHERE id = '" + claims.get(777).id() + "'");
+            Db.sql(
+                    url,
+                    "DELETE FROM holdfast_claim WHERE id = '" + claims.get(777).id() + "'");
 
             List<Outcome> outcomes = client.store.renew(claims).join();
             assertThat(outcomes.get(777)).isEqualTo(Outcome.GONE);

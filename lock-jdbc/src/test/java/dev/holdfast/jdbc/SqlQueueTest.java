@@ -46,7 +46,8 @@ class SqlQueueTest {
                 List.of(new Mode(30)),
                 Stream.concat(Stream.generate(() -> Mode.SHARED).limit(30), Stream.of(Mode.EXCLUSIVE, new Mode(2)))
                         .toList());
-        List<List<Claim>> queues = Stream.<List<Claim>>generate(ArrayList::new).limit(3).toList();
+        List<List<Claim>> queues =
+                Stream.<List<Claim>>generate(ArrayList::new).limit(3).toList();
         try (Bare client = new Bare(url, Bare.LONG)) {
             for (int round = 0; round < 120; round++) {
                 List<Claim> joining = new ArrayList<>();
@@ -149,10 +150,12 @@ class SqlQueueTest {
             assertThat(store.compareAndSet(key, "V", "w", null).join()).isFalse();
             assertThat(store.compareAndSet(key, "v ", null, null).join()).isFalse();
             assertThat(store.compareAndSet(key, "v", "v", null).join()).isTrue();
-            assertThat(store.compareAndSet(key, "v", large, Duration.ofDays(300_000)).join())
+            assertThat(store.compareAndSet(key, "v", large, Duration.ofDays(300_000))
+                            .join())
                     .isTrue();
             assertThat(store.read(key).join().value()).isEqualTo(large);
-            assertThat(store.compareAndSet(key, large, "x", Duration.ofMillis(1)).join())
+            assertThat(store.compareAndSet(key, large, "x", Duration.ofMillis(1))
+                            .join())
                     .isTrue();
             await().until(() -> Db.count(url, "holdfast_record") == 0);
         }

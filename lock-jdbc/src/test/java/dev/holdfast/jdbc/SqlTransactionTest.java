@@ -89,9 +89,12 @@ class SqlTransactionTest {
                 Connection stalled = DriverManager.getConnection(url)) {
             // An unfinished COPY leaves the server in the same state: active, and waiting for the client to send.
             Db.sql(stalled, "BEGIN", "INSERT INTO holdfast_lock VALUES ('default/a')");
-            var copy = stalled.unwrap(PGConnection.class).getCopyAPI().copyIn("COPY holdfast_lock FROM STDIN /* holdfast */");
+            var copy = stalled.unwrap(PGConnection.class)
+                    .getCopyAPI()
+                    .copyIn("COPY holdfast_lock FROM STDIN /* holdfast */");
             awaitGrant(rival);
             assertThatThrownBy(copy::endCopy).isInstanceOf(SQLException.class);
+            stalled.abort(Runnable::run);
         }
     }
 
@@ -127,19 +130,23 @@ class SqlTransactionTest {
     /** Wraps a DataSource or a Connection so that the first COMMIT after arming waits. */
     private static <T> T freezing(
             Class<T> type, T target, AtomicBoolean armed, CountDownLatch frozen, CountDownLatch thawed) {
-        return type.cast(Proxy.newProxyInstance(Db.class.getClassLoader(), new Class<?>[] {type}, (self, method, args) -> {
-            if (args != null && args[0] instanceof String sql && sql.startsWith("COMMIT") && armed.getAndSet(false)) {
-                frozen.countDown();
-                thawed.await();
-            }
-            try {
-                Object result = method.invoke(target, args);
-                return result instanceof Connection connection
-                        ? freezing(Connection.class, connection, armed, frozen, thawed)
-                        : result;
-            } catch (InvocationTargetException e) {
-                throw e.getCause();
-            }
-        }));
+        return type.cast(Proxy.newProxyInstance(
+                Db.class.getClassLoader(), new Class<?>[] {type}, (self, method, args) -> {
+                    if (args != null
+                            && args[0] instanceof String sql
+                            && sql.startsWith("COMMIT")
+                            && armed.getAndSet(false)) {
+                        frozen.countDown();
+                        thawed.await();
+                    }
+                    try {
+                        Object result = method.invoke(target, args);
+                        return result instanceof Connection connection
+                                ? freezing(Connection.class, connection, armed, frozen, thawed)
+                                : result;
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                }));
     }
 }

@@ -39,7 +39,9 @@ public final class PgBouncer implements Deployment {
         try {
             LocalProcess bouncer = both.bouncer;
             bouncer.write("users.txt", "\"" + PostgresServer.USER + "\" \"" + PostgresServer.PASSWORD + "\"\n");
-            bouncer.command(program, bouncer.write("pgbouncer.ini", SETTINGS.formatted(both.server.port(), bouncer.port())))
+            bouncer.command(
+                            program,
+                            bouncer.write("pgbouncer.ini", SETTINGS.formatted(both.server.port(), bouncer.port())))
                     .start();
             return both;
         } catch (RuntimeException e) {

@@ -131,7 +131,8 @@ public abstract class SqlReplicas implements Partitionable {
         @Override
         boolean hasReplayed(SingleServer primary, SingleServer replica) {
             String position = ask(primary, "SELECT pg_current_wal_flush_lsn()");
-            return ask(replica, "SELECT pg_last_wal_replay_lsn() >= '" + position + "'").equals("t");
+            return ask(replica, "SELECT pg_last_wal_replay_lsn() >= '" + position + "'")
+                    .equals("t");
         }
 
         @Override
@@ -165,7 +166,8 @@ public abstract class SqlReplicas implements Partitionable {
         @Override
         boolean hasReplayed(SingleServer primary, SingleServer replica) {
             String position = ask(primary, "SELECT @@gtid_binlog_pos");
-            return ask(replica, "SELECT MASTER_GTID_WAIT('" + position + "', 1)").equals("0");
+            return ask(replica, "SELECT MASTER_GTID_WAIT('" + position + "', 1)")
+                    .equals("0");
         }
 
         @Override

@@ -21,7 +21,8 @@ public final class SqlTls implements Deployment {
         process.command("-c", "ssl=on", "-c", "ssl_key_file=" + process.copy(identity.key()))
                 .command("-c", "ssl_cert_file=" + process.copy(identity.certificate()))
                 .command("-c", "hba_file=" + process.write("hba.conf", "hostssl all all 127.0.0.1/32 scram-sha-256\n"));
-        return new SqlTls(PostgresServer.start(process), "&sslmode=require", "&sslrootcert=" + certificates.authority());
+        return new SqlTls(
+                PostgresServer.start(process), "&sslmode=require", "&sslrootcert=" + certificates.authority());
     }
 
     /** Starts MariaDB with this identity, and extra arguments. */
@@ -29,7 +30,8 @@ public final class SqlTls implements Deployment {
         LocalProcess process = MariaDbServer.process(arguments)
                 .command("--ssl-key=" + identity.key(), "--ssl-cert=" + identity.certificate())
                 .command("--require-secure-transport=ON");
-        String trust = "&trustCertificateKeyStoreUrl=" + certificates.trustStore().toUri()
+        String trust = "&trustCertificateKeyStoreUrl="
+                + certificates.trustStore().toUri()
                 + "&trustCertificateKeyStoreType=PKCS12&trustCertificateKeyStorePassword=" + Certificates.PASSWORD;
         return new SqlTls(MariaDbServer.start(process), "&sslMode=REQUIRED", trust);
     }
