@@ -1,0 +1,103 @@
+package dev.holdfast.zookeeper;
+
+import dev.holdfast.LockConfigException;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.StoreConfig;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLHandshakeException;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import org.apache.zookeeper.client.ZKClientConfig;
+import org.apache.zookeeper.common.ClientX509Util;
+import org.apache.zookeeper.common.X509Exception;
+import org.jspecify.annotations.Nullable;
+
+/** The TLS options. The server's certificate and host name are always verified. */
+final class Tls {
+    static final String ENABLED = "tls";
+    static final String AUTHORITY = "tls-ca";
+    static final String KEY_STORE = "tls-keystore";
+    static final String KEY_STORE_PASSWORD = "tls-keystore-password";
+
+    private final SSLContext context;
+
+    private Tls(SSLContext context) {
+        this.context = context;
+    }
+
+    /** Turns TLS on in {@code client} if the options ask for it, and otherwise returns null. */
+    static @Nullable Tls configure(StoreConfig config, ZKClientConfig client) {
+        String authority = config.option(AUTHORITY);
+        String keyStore = config.option(KEY_STORE);
+        String password = config.option(KEY_STORE_PASSWORD);
+        boolean implied = authority != null || keyStore != null || password != null;
+        if (!config.booleanOption(ENABLED, implied)) {
+            if (implied) {
+                throw new LockConfigException(config + " has tls=false beside other tls options. Remove one of them.");
+            }
+            return null;
+        }
+        try (ClientX509Util names = new ClientX509Util()) {
+            client.setProperty(ZKClientConfig.SECURE_CLIENT, "true");
+            client.setProperty(
+                    ZKClientConfig.ZOOKEEPER_CLIENT_CNXN_SOCKET, "org.apache.zookeeper.ClientCnxnSocketNetty");
+            client.setProperty(names.getSslHostnameVerificationEnabledProperty(), "true");
+            client.setProperty(names.getSslAllowReverseDnsLookupProperty(), "false");
+            if (authority != null) {
+                client.setProperty(names.getSslTruststoreLocationProperty(), readable(AUTHORITY, authority));
+                client.setProperty(names.getSslTruststoreTypeProperty(), "PEM");
+            }
+            if (keyStore != null) {
+                client.setProperty(names.getSslKeystoreLocationProperty(), readable(KEY_STORE, keyStore));
+                client.setProperty(names.getSslKeystorePasswdProperty(), password == null ? "" : password);
+            }
+            return new Tls(names.createSSLContext(client));
+        } catch (X509Exception | IllegalArgumentException e) {
+            throw new LockConfigException("Cannot load the TLS files for " + config + ": " + reason(config, e) + ". "
+                    + AUTHORITY + " is a PEM file; " + KEY_STORE + " is a .p12, .jks or .pem file, which "
+                    + KEY_STORE_PASSWORD + " opens.");
+        }
+    }
+
+    private static String readable(String option, String file) {
+        if (!new File(file).isFile() || !new File(file).canRead()) {
+            throw new LockConfigException("Cannot read " + Name.quote(file) + ", which " + option + " names");
+        }
+        return file;
+    }
+
+    /** Throws if a handshake fails. The ZooKeeper client only logs why, and tries again for ever. */
+    void explain(StoreConfig config, InetSocketAddress server) {
+        int millis = (int) Math.min(1000, config.timeout().toMillis());
+        try (Socket plain = new Socket()) {
+            plain.connect(new InetSocketAddress(server.getHostString(), server.getPort()), millis);
+            plain.setSoTimeout(millis);
+            try (SSLSocket socket = (SSLSocket)
+                    context.getSocketFactory().createSocket(plain, server.getHostString(), server.getPort(), true)) {
+                SSLParameters parameters = socket.getSSLParameters();
+                parameters.setEndpointIdentificationAlgorithm("HTTPS");
+                socket.setSSLParameters(parameters);
+                socket.startHandshake();
+                // In TLS 1.3 the server's verdict on our certificate comes after the handshake.
+                socket.getInputStream().read();
+            }
+        } catch (SSLHandshakeException e) {
+            throw new LockConfigException("The TLS handshake with ZooKeeper at " + config + " failed: "
+                    + reason(config, e) + ". Check that the port is the secure one, that " + AUTHORITY + " signed the"
+                    + " server's certificate for this host name, and that the server trusts " + KEY_STORE + ".");
+        } catch (IOException ignored) {
+            // Not a matter of certificates.
+        }
+    }
+
+    private static String reason(StoreConfig config, Throwable failure) {
+        Throwable cause = failure.getCause();
+        return cause != null && cause.getMessage() != null
+                ? reason(config, cause)
+                : config.redact(String.valueOf(failure.getMessage()));
+    }
+}

@@ -1,0 +1,254 @@
+package dev.holdfast.zookeeper;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.holdfast.Finding;
+import dev.holdfast.LockException;
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.LockStore;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import dev.holdfast.spi.StoreConfig;
+import dev.holdfast.spi.StoredClaim;
+import dev.holdfast.spi.StoredRecord;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.curator.framework.state.ConnectionState;
+import org.apache.curator.framework.state.ConnectionStateListener;
+import org.apache.zookeeper.ZooKeeper;
+import org.apache.zookeeper.data.ACL;
+import org.jspecify.annotations.Nullable;
+
+/** Runs each call on the {@link Serial}, in the current session, and follows Curator from one session to the next. */
+final class ZooKeeperStore implements LockStore {
+    private final StoreConfig config;
+    private final Connection connection;
+    private final Listener listener;
+    private final Layout layout;
+    private final List<ACL> acl;
+    private final Serial serial = new Serial();
+    private final Claims claims;
+    private final Records records;
+    private final ConnectionStateListener onStateChange = (client, state) -> serial.execute(() -> stateChanged(state));
+    private Tree tree;
+    private @Nullable Pulse pulse;
+    private boolean closed;
+    private boolean mayHaveNodes;
+    private volatile Duration lease;
+
+    private ZooKeeperStore(StoreConfig config, Connection connection, Listener listener, Layout layout, List<ACL> acl) {
+        this.config = config;
+        this.connection = connection;
+        this.listener = listener;
+        this.layout = layout;
+        this.acl = acl;
+        this.claims = new Claims(config, serial, listener, connection.chroot());
+        this.records = new Records(config::nanoTime);
+        ZooKeeper handle = connection.handle();
+        if (handle == null) {
+            throw new LockUnavailableException("The connection to ZooKeeper at " + config + " was closed");
+        }
+        this.tree = treeOf(handle);
+        this.lease = config.lease();
+    }
+
+    static LockStore open(StoreConfig config, Listener listener) {
+        Connection connection = new Connection(config);
+        ZooKeeperStore store = null;
+        boolean opened = false;
+        try {
+            connection.awaitConnected();
+            Layout layout = new Layout(connection.base(), config.namespace(), config.nativeLayout());
+            List<ACL> acl = result(Namespace.acl(connection.curator(), layout.root(), config.toString()), config);
+            store = new ZooKeeperStore(config, connection, listener, layout, acl);
+            result(store.serial.submit(store::start), config);
+            opened = true;
+            return store;
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new LockUnavailableException("Interrupted while connecting to ZooKeeper at " + config, e);
+        } finally {
+            if (!opened && store != null) {
+                store.close();
+            } else if (!opened) {
+                connection.close();
+            }
+        }
+    }
+
+    private static <T> T result(CompletableFuture<T> future, StoreConfig config) throws InterruptedException {
+        try {
+            return future.get(config.timeout().toNanos(), NANOSECONDS);
+        } catch (ExecutionException | TimeoutException e) {
+            throw e.getCause() instanceof LockException known
+                    ? known
+                    : new LockUnavailableException("ZooKeeper at " + config + " did not answer in time", e);
+        }
+    }
+
+    private CompletableFuture<Boolean> start() {
+        connection.curator().getConnectionStateListenable().addListener(onStateChange);
+        return survey().thenCombine(Namespace.checkRights(tree), (members, allowed) -> members)
+                .thenCompose(members -> Namespace.furnish(tree));
+    }
+
+    /** Learns what kind of server this connection reached, and what it granted. */
+    private CompletableFuture<Integer> survey() {
+        Session session = tree().session();
+        return session.members().thenApply(members -> {
+            lease = Duration.ofMillis(session.handle().getSessionTimeout());
+            if (members > 0 && pulse == null && !closed) {
+                boolean mayMove = connection.isOwn() && connection.servers().size() > 1;
+                pulse = new Pulse(serial, this::tree, lease, mayMove);
+            }
+            return members;
+        });
+    }
+
+    private Tree treeOf(ZooKeeper handle) {
+        return new Tree(new Session(handle, connection.leaseOf(handle), serial, config), layout, acl);
+    }
+
+    /** The namespace in the current session. Until Curator has replaced one that ended, its requests fail at once. */
+    private Tree tree() {
+        Session session = tree.session();
+        if (!session.isAlive() && !closed) {
+            ZooKeeper handle = connection.handle();
+            if (handle != null && !handle.equals(session.handle())) {
+                tree = treeOf(handle);
+            }
+            claims.sessionEnded(session);
+        }
+        return tree;
+    }
+
+    private void stateChanged(ConnectionState state) {
+        if (closed) {
+            Futures.inBackground(clear());
+        } else if (state.isConnected()) {
+            Futures.inBackground(survey());
+            listener.resync();
+        } else {
+            tree();
+        }
+    }
+
+    private <T extends @Nullable Object> CompletableFuture<T> call(Function<Tree, CompletableFuture<T>> work) {
+        return serial.submit(() -> {
+            if (closed) {
+                throw new LockUnavailableException("The connection to ZooKeeper at " + config + " is closed");
+            }
+            return work.apply(tree());
+        });
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
+        return call(now -> claims.apply(now, batch));
+    }
+
+    @Override
+    public CompletableFuture<List<Outcome>> renew(List<Claim> renewed) {
+        return call(now -> claims.renew(now, renewed).thenApply(outcomes -> {
+            records.sweepIfDue(now);
+            return outcomes;
+        }));
+    }
+
+    @Override
+    public CompletableFuture<List<StoredClaim>> claims(Name name) {
+        return call(now -> Listings.claims(now, name));
+    }
+
+    @Override
+    public CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
+        return call(now -> Listings.names(now, prefix, cursor));
+    }
+
+    @Override
+    public CompletableFuture<@Nullable StoredRecord> read(Name key) {
+        return this.<@Nullable StoredRecord>call(now -> records.read(now, key));
+    }
+
+    @Override
+    public CompletableFuture<List<StoredRecord>> records() {
+        return call(records::all);
+    }
+
+    @Override
+    public CompletableFuture<Boolean> compareAndSet(
+            Name key, @Nullable String expected, @Nullable String value, @Nullable Duration life) {
+        return call(now -> records.compareAndSet(now, key, expected, value, life));
+    }
+
+    @Override
+    public Duration lease() {
+        return lease;
+    }
+
+    @Override
+    public void checkName(Name name) {
+        String fault = layout.isNative(name) ? Layout.nativeFault(name.text()) : null;
+        if (fault != null) {
+            throw new IllegalArgumentException("With layout=native, " + name + " cannot be a lock's name: " + fault);
+        }
+    }
+
+    @Override
+    public CompletableFuture<List<Finding>> diagnose() {
+        CompletableFuture<List<Finding>> servers =
+                connection.isOwn() ? Diagnosis.servers(connection, config.timeout()) : completedFuture(List.of());
+        return call(now -> survey())
+                .thenCombine(
+                        servers,
+                        (members, findings) -> Stream.concat(
+                                        findings.stream(),
+                                        Stream.of(
+                                                Diagnosis.members(members),
+                                                Diagnosis.session(config.lease(), lease, connection.isOwn()),
+                                                Diagnosis.privileges(acl, layout.root())))
+                                .toList());
+    }
+
+    @Override
+    public void close() {
+        CompletableFuture<Boolean> cleared = serial.submit(() -> {
+            if (closed) {
+                return completedFuture(true);
+            }
+            closed = true;
+            mayHaveNodes = !claims.isEmpty();
+            if (pulse != null) {
+                pulse.close();
+            }
+            CompletableFuture<Boolean> clearing = clear();
+            return tree.session().handle().getState().isConnected() ? clearing : completedFuture(false);
+        });
+        try {
+            cleared.get(connection.closeWait().toNanos(), NANOSECONDS);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } catch (ExecutionException | TimeoutException ignored) {
+            // The nodes go with our own session, or when the application's next connects.
+        }
+        connection.close();
+    }
+
+    /** A borrowed session outlives this store, so this is tried at each change of state until it works or is moot. */
+    private CompletableFuture<Boolean> clear() {
+        return claims.clear(tree, mayHaveNodes).handle((done, failure) -> {
+            if (failure == null || !tree.session().isAlive()) {
+                connection.curator().getConnectionStateListenable().removeListener(onStateChange);
+            }
+            return failure == null;
+        });
+    }
+}
