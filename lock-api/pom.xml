@@ -12,4 +12,20 @@
   <artifactId>lock-api</artifactId>
   <name>Holdfast lock-api</name>
   <description>The API, the SPI, the engine and the in-process store</description>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <useModulePath>false</useModulePath>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -6,12 +6,12 @@ import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.Name;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -37,7 +37,7 @@ public final class Backends {
 
     /** Those that {@link ServiceLoader} finds, through the thread's class loader and through this library's. */
     public static Backends load() {
-        Map<String, Backend> found = new TreeMap<>();
+        Map<String, Backend> found = new LinkedHashMap<>();
         try {
             Stream.of(
                             ServiceLoader.load(Backend.class),

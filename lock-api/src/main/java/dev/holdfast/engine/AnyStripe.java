@@ -5,7 +5,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.IntUnaryOperator;
@@ -59,7 +58,7 @@ final class AnyStripe extends BaseLock {
         private final boolean waits;
         private final long deadline;
         private final @Nullable Thread owner;
-        private int position = ThreadLocalRandom.current().nextInt(count);
+        private int position = Math.floorMod(client.scheduler.random(), count);
         private int tried;
         private volatile @Nullable Throwable failure;
         private volatile List<CompletableFuture<Optional<OpenHold>>> group = List.of();

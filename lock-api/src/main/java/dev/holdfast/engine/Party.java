@@ -73,20 +73,26 @@ final class Party {
         return head != null && isFor(claim, head) ? head : null;
     }
 
-    /** Makes the claim match the first waiter, and returns the withdrawal of one that did not. */
+    /** Withdraws a claim that is no longer for the first waiter, and returns that withdrawal. */
     @Nullable
-    CompletableFuture<Void> advance() {
+    CompletableFuture<Void> withdrawIfUnwanted() {
+        if (pending == null || nextFor(pending) != null) {
+            return null;
+        }
+        CompletableFuture<Void> withdrawal = new CompletableFuture<>();
+        pending.release(withdrawal);
+        pending = null;
+        return withdrawal;
+    }
+
+    /** Makes the claim match the first waiter. */
+    void advance() {
         Waiter head = head();
         while (!waits && head != null && line.hasRival(head.ask.mode())) {
             line.route.refuse(head, null);
             head = head();
         }
-        CompletableFuture<Void> withdrawal = null;
-        if (pending != null && nextFor(pending) == null) {
-            withdrawal = new CompletableFuture<>();
-            pending.release(withdrawal);
-            pending = null;
-        }
+        var unused = withdrawIfUnwanted();
         if (head == null) {
             line.drop(this);
         } else if (pending == null && !backingOff && !line.willPassTo(head)) {
@@ -94,7 +100,6 @@ final class Party {
             queued = false;
             pending = new Grant(this, head);
         }
-        return withdrawal;
     }
 
     void queued() {

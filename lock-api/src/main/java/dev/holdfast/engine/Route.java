@@ -129,7 +129,8 @@ final class Route {
             }
             LockException cause = trouble != null ? trouble : new LockUnavailableException(link + " has not answered");
             Runnable end = ending(waiter, busy ? null : cause);
-            CompletableFuture<Void> withdrawal = party.advance();
+            CompletableFuture<Void> withdrawal = party.withdrawIfUnwanted();
+            party.advance();
             party.line.advance();
             if (withdrawal == null || trouble != null || !busy) {
                 guard.later(end);

@@ -6,7 +6,7 @@ import dev.holdfast.config.Durations;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +23,6 @@ final class Tenure {
 
     private record Callback(Handle handle, Runnable task) {}
 
-    private static final AtomicIntegerFieldUpdater<Tenure> DEPTH =
-            AtomicIntegerFieldUpdater.newUpdater(Tenure.class, "depth");
-
     final Grant grant;
     final Ask ask;
     final @Nullable Thread owner;
@@ -33,7 +30,7 @@ final class Tenure {
     final long sinceMillis;
     final long token;
     final long start;
-    private volatile int depth = 1;
+    private final AtomicInteger depth = new AtomicInteger(1);
     private volatile @Nullable String loss;
 
     // Inside the guard.
@@ -86,12 +83,12 @@ final class Tenure {
     }
 
     void enter() {
-        DEPTH.incrementAndGet(this);
+        depth.incrementAndGet();
     }
 
     /** Closes one handle. The result completes when rivals can see it; a lost hold does not wait for that. */
     CompletableFuture<Void> exit(Handle handle, boolean hasCallbacks) {
-        if (DEPTH.decrementAndGet(this) > 0) {
+        if (depth.decrementAndGet() > 0) {
             if (hasCallbacks) {
                 route().guard
                         .run(() -> callbacks = callbacks.stream()

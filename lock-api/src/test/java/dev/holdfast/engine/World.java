@@ -1,0 +1,133 @@
+package dev.holdfast.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.LockClient;
+import dev.holdfast.config.Backends;
+import dev.holdfast.mem.MemSpace;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Simulated time on one thread. A blocking call runs everyone else's events until it may return. */
+final class World {
+    static final long MS = 1_000_000;
+
+    private record Event(long at, long order, Machine machine, Runnable task) {}
+
+    final Random random;
+    private final PriorityQueue<Event> events =
+            new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
+    private final Machine outside = new Machine();
+    private final Map<String, MemSpace> spaces = new HashMap<>();
+
+    /** The clock wraps during a run, as {@code nanoTime} may. */
+    private final long origin = Long.MAX_VALUE - 300 * MS;
+
+    private long now;
+    private long order;
+
+    /** The share of messages that are lost, repeated or held up. */
+    double faultRate;
+
+    World(long seed) {
+        random = new Random(seed);
+    }
+
+    long now() {
+        return now;
+    }
+
+    MemSpace space(String name) {
+        return spaces.computeIfAbsent(name, key -> new MemSpace());
+    }
+
+    void after(long delay, Runnable task) {
+        outside.schedule(delay, task);
+    }
+
+    void runFor(long nanos) {
+        outside.sleep(nanos);
+    }
+
+    <T> T finish(CompletableFuture<T> future) {
+        assertThat(outside.await(future, 60_000 * MS)).as("the future ends").isTrue();
+        return Stages.result(future);
+    }
+
+    /** One process, which can be paused, cut off and killed. */
+    final class Machine implements Scheduler {
+        long pausedUntil;
+        long cutUntil;
+        boolean dead;
+        boolean deaf;
+
+        /** How many batches it has sent. */
+        int batches;
+
+        private boolean closed;
+
+        LockClient.Builder builder(String url) {
+            return new ClientBuilder(new Backends(List.of(new SimBackend(World.this, this))), () -> this).url(url);
+        }
+
+        @Override
+        public long nanoTime() {
+            return origin + now;
+        }
+
+        @Override
+        public Runnable schedule(long delayNanos, Runnable task) {
+            AtomicBoolean cancelled = new AtomicBoolean();
+            post(delayNanos, () -> {
+                if (!cancelled.get() && !closed) {
+                    task.run();
+                }
+            });
+            return () -> cancelled.set(true);
+        }
+
+        @Override
+        public void callback(Runnable task) {
+            post(random.nextInt(50_000), task);
+        }
+
+        void post(long delay, Runnable task) {
+            events.add(new Event(now + Math.max(0, delay), order++, this, task));
+        }
+
+        @Override
+        public boolean await(CompletableFuture<?> future, long nanos) {
+            long until = now + nanos;
+            while (!future.isDone() && !events.isEmpty() && events.element().at() <= until) {
+                Event event = events.remove();
+                now = Math.max(now, event.at());
+                Machine machine = event.machine();
+                if (machine.pausedUntil > now) {
+                    machine.post(machine.pausedUntil - now, event.task());
+                } else if (!machine.dead) {
+                    event.task().run();
+                }
+            }
+            if (!future.isDone()) {
+                now = Math.max(now, until);
+            }
+            return future.isDone();
+        }
+
+        @Override
+        public long random() {
+            return random.nextLong();
+        }
+
+        @Override
+        public void close() {
+            closed = true;
+        }
+    }
+}
