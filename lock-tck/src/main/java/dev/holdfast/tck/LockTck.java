@@ -7,11 +7,17 @@ import java.util.OptionalLong;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * The compatibility kit. Extend it in a test, start a server in a static {@code @BeforeAll} method, and return its
  * {@link #url}. The hooks are called after that method, from several threads at once.
  */
+@ExtendWith(Report.class)
 public abstract class LockTck {
     private static final Pattern ENDPOINT =
             Pattern.compile("(?<=//|[,@])(\\[[0-9a-fA-F:]+]|[\\w.-]+):\\d{1,5}(?=[,/?;]|$)");
@@ -52,13 +58,46 @@ public abstract class LockTck {
         return OptionalLong.empty();
     }
 
+    /** Options for the child JVMs, such as a trust store's system properties. */
+    protected List<String> jvmOptions() {
+        return List.of();
+    }
+
     /** The lease that clients ask for. Most checks wait for a few of them. */
     protected Duration lease() {
-        return Duration.ofSeconds(2);
+        return Time.scaled(2000);
     }
 
     /** How long after its lease the store may keep a dead client's claim. */
     protected Duration expiryStep() {
         return Duration.ofMillis(500);
+    }
+
+    /** Every rule. The system property {@code tck.only} picks checks by a regular expression. */
+    @TestFactory
+    public final Stream<DynamicTest> rules() {
+        return run(false);
+    }
+
+    /** The checks of size, at their full counts. */
+    @Tag("long")
+    @TestFactory
+    public final Stream<DynamicTest> rulesAtFullSize() {
+        return run(true);
+    }
+
+    private Stream<DynamicTest> run(boolean fullSize) {
+        Pattern only = Pattern.compile(System.getProperty("tck.only", ""));
+        Run run = new Run(
+                this,
+                check -> (check.stage() == Check.Stage.FULL_SIZE) == fullSize
+                        && only.matcher(check.title()).find());
+        return run.start().stream()
+                .map(pending -> DynamicTest.dynamicTest(pending.check().title(), () -> {
+                    Run.Result result = pending.result().get();
+                    Report.add(getClass(), result);
+                    result.rethrow();
+                }))
+                .onClose(run::close);
     }
 }
