@@ -1,0 +1,69 @@
+package dev.holdfast.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.testbed.Ports;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class UsageIT {
+    @RegisterExtension
+    final Cli cli = new Cli();
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "inspekt                                     | 64 | Did you mean inspect?",
+                "run -- ls x                                 | 64 | then --",
+                "run job --wait 5 -- true                    | 64 | unit",
+                "release job                                 | 64 | --token",
+                "migrate                                     | 64 | subcommand",
+                "list --ulr=nosuch://:hunter2@store          | 64 | --ulr",
+                "demo --url mem:                             | 64 | private",
+                "list                                        | 78 | holdfast.url",
+                "--url nosuch://:hunter2@store list          | 78 | nosuch",
+                "list --config absent.properties             | 78 | absent.properties",
+                "-Dholdfast.leese=5s list -Dholdfast.url=mem: | 78 | holdfast.lease",
+                "migrate status --url mem:                   | 78 | migrate-to",
+            })
+    void mistakeIsOneLineWithNoSecret(String args, int code, String hint) {
+        assertThat(cli.run(args.split(" ", -1)).fails(code)).contains(hint).doesNotContain("hunter2");
+    }
+
+    @Test
+    void unreachableStoreExits69WithoutRunningTheCommand() {
+        String address = "127.0.0.1:" + Ports.free();
+        String url = "jdbc:postgresql://" + address + "/db?password=hunter2";
+        assertThat(cli.run("run", "job", "--url", url, "--", "touch", "ran").fails(69))
+                .contains(address)
+                .doesNotContain("hunter2");
+        assertThat(cli.file("ran")).doesNotExist();
+    }
+
+    @Test
+    void nameThatTheLocaleGarblesNeverBecomesAnotherLock() {
+        cli.environment.put("LC_ALL", "C");
+        Cli.Run run = cli.run("inspect", "--url", "mem:", "café");
+        // Where the JVM reads UTF-8 in any locale, as on macOS, the name arrives whole.
+        assertThat(run.out() + run.err()).containsAnyOf("Use a UTF-8 locale", "'café' is free");
+    }
+
+    @Test
+    void helpHasExamples() {
+        assertThat(cli.run("--help").exits(0).out()).contains("Examples:", "raise-tokens", "migrate", "demo");
+        assertThat(cli.run("help", "run").exits(0).out()).contains("holdfast run backup --", "75", "--url");
+        assertThat(cli.run("migrate", "cutover", "--help").exits(0).out()).contains("--dry-run", "Examples:");
+        assertThat(cli.run("--version").exits(0).out()).matches("holdfast \\d\\S+\n");
+    }
+
+    @Test
+    void completionWorksInBash() {
+        String script = cli.run("completion").exits(0).outFile().toString();
+        String complete = "source \"$0\"; COMP_LINE='holdfast migrate cu'; COMP_WORDS=($COMP_LINE); COMP_CWORD=2;"
+                + " _complete_holdfast; echo ${COMPREPLY[@]}";
+        assertThat(cli.exec("bash", "-c", complete, script).exits(0).out()).isEqualTo("cutover\n");
+    }
+}
