@@ -24,7 +24,7 @@ final class StoreUrl {
     private static final Pattern JDBC_SECRET =
             Pattern.compile("(?i)(?:password|pwd|secret|token)\\w*=([^&]+)|//[^/:@?]*:([^?]+)@");
     private static final Pattern JDBC_ADDRESS =
-            Pattern.compile("(jdbc:[\\w:+-]*)(?://(?:[^?]*@)?([\\w.:,\\[\\]-]*(?:/[\\w.-]*)?))?");
+            Pattern.compile("(jdbc:[\\w:+-]*)(?://(?:.*@)?([\\w.:,\\[\\]-]*(?:/[\\w.-]*)?))?");
     private static final String ENCODING_HINT = " If a password has one of / ? @ % in it, percent-encode it.";
 
     final String text;
@@ -80,7 +80,8 @@ final class StoreUrl {
         for (Matcher secret = JDBC_SECRET.matcher(text); secret.find(); ) {
             secrets.add(secret.group(1) != null ? secret.group(1) : secret.group(2));
         }
-        Matcher shown = JDBC_ADDRESS.matcher(text);
+        // With the credentials of the query gone, any @ that is left ends those before the host.
+        Matcher shown = JDBC_ADDRESS.matcher(text.replaceAll("(?i)[?&]\\w*(user|password)\\w*=[^&]*", "?"));
         if (!shown.lookingAt()) {
             throw error("must start with jdbc: in lower case.");
         }

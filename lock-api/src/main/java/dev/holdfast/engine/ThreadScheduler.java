@@ -24,6 +24,8 @@ final class ThreadScheduler implements Scheduler {
 
     private final SecureRandom random = new SecureRandom();
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, daemons("holdfast-timer"));
+
+    @SuppressWarnings("ErroneousThreadPoolConstructorChecker") // resize() raises the core size up to the maximum.
     private final ThreadPoolExecutor pool = new ThreadPoolExecutor(
             USUAL_THREADS,
             MOST_THREADS,
@@ -31,6 +33,7 @@ final class ThreadScheduler implements Scheduler {
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(),
             daemons("holdfast-callback"));
+
     private final AtomicBoolean watching = new AtomicBoolean();
 
     ThreadScheduler() {

@@ -1,6 +1,7 @@
 package dev.holdfast.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
@@ -40,7 +41,7 @@ class ContentionTest {
             assertThat(client.status().get(0).holders()).isZero();
             assertThat(client.status().get(0).waiters()).isZero();
         }
-        org.awaitility.Awaitility.await().until(() -> clients.get(0).list("").isEmpty());
+        await().until(() -> clients.get(0).list("").isEmpty());
         clients.forEach(LockClient::close);
     }
 
@@ -101,7 +102,7 @@ class ContentionTest {
                     assertThat(writers.incrementAndGet()).isOne();
                     assertThat(readers).hasValue(0);
                     assertThat(last.getAndSet(hold.token())).isLessThan(hold.token());
-                    Thread.yield();
+                    LockSupport.parkNanos(1);
                     writers.decrementAndGet();
                 }
             }
@@ -115,7 +116,7 @@ class ContentionTest {
                 1_000,
                 (client, random) -> client.semaphore("s", 3).call(LONG, hold -> {
                     assertThat(inside.incrementAndGet()).isLessThanOrEqualTo(3);
-                    Thread.yield();
+                    LockSupport.parkNanos(1);
                     return inside.decrementAndGet();
                 }));
     }
@@ -127,7 +128,7 @@ class ContentionTest {
             StripedLock stock = client.striped("stock", 4);
             try (Hold hold = stock.any().acquire(LONG)) {
                 assertThat(inUse.add(stock.indexOf(hold))).isTrue();
-                Thread.yield();
+                LockSupport.parkNanos(1);
                 inUse.remove(stock.indexOf(hold));
             }
         });
@@ -143,7 +144,6 @@ class ContentionTest {
                 wait.get().close();
             }
         });
-        org.awaitility.Awaitility.await()
-                .until(() -> clients.stream().allMatch(c -> c.status().get(0).holders() == 0));
+        await().until(() -> clients.stream().allMatch(c -> c.status().get(0).holders() == 0));
     }
 }

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,7 +41,7 @@ final class Schedule {
     private final Set<Hold> seenInvalid = new HashSet<>();
     private final Map<String, Long> lastExclusive = new HashMap<>();
     private final Map<String, Long> lastShared = new HashMap<>();
-    private final Map<Object, Node> openWaits = new HashMap<>();
+    private final IdentityHashMap<Object, Node> openWaits = new IdentityHashMap<>();
     private final List<String> violations = new ArrayList<>();
     private final double faultRate;
     private boolean working = true;

@@ -1,0 +1,188 @@
+package dev.holdfast.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import dev.holdfast.Hold;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigException;
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.Migration;
+import dev.holdfast.spi.Name;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+
+class MigrationTest extends SimulatedTest {
+    private LockClient.Builder bridged(String from, String to) {
+        return builder("sim:" + from).set("holdfast.migrate-to", "sim:" + to);
+    }
+
+    private static Migration.Status cutover(LockClient.Builder builder) {
+        try (Migration migration = builder.migration(builder.migrating().get(0))) {
+            return migration.cutover(step -> {});
+        }
+    }
+
+    private static void assertRefused(Runnable mistake, String step) {
+        assertThatThrownBy(mistake::run).isInstanceOf(LockConfigException.class).hasMessageContaining(step);
+    }
+
+    private boolean isFree(LockClient client, String name) {
+        Optional<Hold> hold = world.finish(client.lock(name).tryAcquireAsync(Duration.ZERO));
+        hold.ifPresent(Hold::close);
+        return hold.isPresent();
+    }
+
+    @Test
+    void aHoldStaysValidAndExcludesThroughEveryStep() {
+        builder("sim:a").raiseTokens("default", 1L << 51);
+        LockClient old = builder("sim:a").build();
+        LockClient bridge = bridged("a", "b").build();
+        Hold hold = take(bridge.lock("x"));
+        assertThat(isFree(old, "x")).isFalse();
+        take(old.lock("y"));
+        assertThat(isFree(bridge, "y")).isFalse();
+        old.close();
+        world.runFor(LEASE + 100 * MS);
+
+        assertThat(cutover(bridged("a", "b")).nextStep()).startsWith("Roll out holdfast.url=sim:b");
+        LockClient moved = builder("sim:b").build();
+        assertThat(isFree(moved, "x")).isFalse();
+        world.runFor(LEASE);
+        assertThat(moved.inspect("x").orElseThrow().holders().get(0).token()).isEqualTo(hold.token());
+        hold.close();
+        long after = tokenOf(moved.lock("x"));
+        assertThat(after).isBetween(hold.token() + 1, 1L << 53);
+        assertThat(tokenOf(bridge.lock("x"))).isGreaterThan(after);
+    }
+
+    @Test
+    void tokensKeepRisingAndStaySmallOverManyMovesThereAndBack() {
+        builder("sim:a").raiseTokens("default", 1L << 51);
+        long last = 0;
+        for (int i = 0; i < 8; i++) {
+            String to = i % 2 == 0 ? "b" : "a";
+            cutover(bridged(i % 2 == 0 ? "a" : "b", to));
+            try (LockClient client = builder("sim:" + to).build()) {
+                long token = tokenOf(client.lock("x"));
+                assertThat(token).isBetween(last + 1, 1L << 52);
+                last = token;
+            }
+        }
+    }
+
+    @Test
+    void eachMistakeIsRefusedWithTheStepThatWasMissed() {
+        assertRefused(bridged("a", "a")::build, "same store");
+        LockClient old = builder("sim:a").build();
+        LockClient bridge = bridged("a", "b").build();
+        assertRefused(
+                () -> cutover(bridged("a", "b")),
+                "pid " + ProcessHandle.current().pid());
+        assertRefused(builder("sim:b")::build, "holdfast migrate cutover");
+        assertRefused(bridged("a", "c")::build, "same holdfast.migrate-to");
+        assertRefused(bridged("d", "b")::build, "already has the locks");
+        assertRefused(bridged("b", "a")::build, "still moving");
+        assertThat(isFree(old, "x")
+                        && isFree(bridge, "x")
+                        && isFree(builder("sim:c").build(), "x"))
+                .isTrue();
+
+        old.close();
+        cutover(bridged("a", "b"));
+        assertRefused(builder("sim:a")::build, "have moved from sim:a to sim:b");
+        assertRefused(bridged("a", "c")::build, "have moved");
+        assertRefused(() -> bridged("a", "b").migration("default").abandon(), "cannot be abandoned");
+    }
+
+    @Test
+    void aTargetThatIsAlreadyInUseIsRefused() {
+        LockClient early = builder("sim:b").build();
+        assertRefused(bridged("a", "b")::build, "before the cutover");
+        assertThat(isFree(early, "x")).isTrue();
+    }
+
+    @Test
+    void statusAndADryRunChangeNothing() {
+        try (Migration migration = bridged("a", "b").migration("default")) {
+            assertThat(migration.status().phase()).isEqualTo(Migration.Phase.NOT_STARTED);
+            assertThat(migration.dryRun()).hasSize(3);
+        }
+        assertThat(world.finish(raw("a").records())).isEmpty();
+        assertThat(world.finish(raw("b").records())).isEmpty();
+    }
+
+    @Test
+    void removingTheSettingRollsBack() {
+        LockClient bridge = bridged("a", "b").build();
+        long before = tokenOf(bridge.lock("x"));
+        Migration migration = bridged("a", "b").migration("default");
+        assertRefused(migration::abandon, "still bridged");
+        bridge.close();
+        assertThat(tokenOf(builder("sim:a").build().lock("x"))).isGreaterThan(before);
+        assertThat(migration.abandon().phase()).isEqualTo(Migration.Phase.NOT_STARTED);
+        assertThat(isFree(builder("sim:b").build(), "x")).isTrue();
+    }
+
+    @Test
+    void oneUseCaseMovesWhileTheOtherNamesStay() {
+        Supplier<LockClient.Builder> payments = () -> builder("sim:a").set("holdfast.use.pay.names", "pay:*");
+        LockClient unaware = builder("sim:a").build();
+        long before = tokenOf(unaware.lock("pay:1"));
+        LockClient.Builder moving = payments.get().set("holdfast.use.pay.migrate-to", "sim:b");
+        assertRefused(() -> cutover(moving), "holdfast.use.pay.migrate-to");
+        unaware.close();
+        cutover(moving);
+
+        assertRefused(builder("sim:a")::build, "'pay:*' have moved");
+        LockClient moved = payments.get().set("holdfast.use.pay.url", "sim:b").build();
+        assertThat(tokenOf(moved.lock("pay:1"))).isGreaterThan(before);
+        take(moved.lock("stock"));
+        assertThat(world.finish(raw("a").claims(Name.of("stock")))).hasSize(1);
+    }
+
+    @Test
+    void runOnceRecordsMoveWithWhatIsLeftOfTheirLife() {
+        world.finish(raw("a").compareAndSet(Name.of("job"), null, "ran", MINUTE));
+        world.runFor(LEASE);
+        cutover(bridged("a", "b"));
+        assertThat(world.finish(raw("b").read(Name.of("job"))).lifeLeft())
+                .isBetween(Duration.ofSeconds(49), Duration.ofSeconds(51));
+    }
+
+    @Test
+    void aLiveBridgedClientRestoresASealThatItNeverSaw() {
+        LockClient bridge = bridged("a", "b").build();
+        cutover(bridged("a", "b"));
+        setControl("a", null);
+        world.runFor(LEASE / 2);
+        assertRefused(builder("sim:a")::build, "have moved");
+        assertThat(isFree(bridge, "x")).isTrue();
+    }
+
+    @Test
+    void aCutoverThatIsKilledAtAnyPointIsFinishedByTheNext() {
+        for (int millis = 0; millis < 110; millis++) {
+            String from = "from" + millis;
+            String to = "to" + millis;
+            try (LockClient bridge = bridged(from, to).build()) {
+                long before = tokenOf(bridge.lock("x"));
+                World.Machine operator = world.new Machine();
+                world.after(millis * MS, () -> operator.dead = true);
+                Throwable killed = catchThrowable(
+                        () -> cutover(operator.builder("sim:" + from).set("holdfast.migrate-to", "sim:" + to)));
+                assertThat(killed == null || killed instanceof LockUnavailableException)
+                        .isTrue();
+                long during = tokenOf(bridge.lock("x"));
+                assertThat(cutover(bridged(from, to)).phase()).isEqualTo(Migration.Phase.ACTIVE);
+                assertThat(List.of(before, during, tokenOf(bridge.lock("x"))))
+                        .isSorted()
+                        .doesNotHaveDuplicates();
+            }
+        }
+    }
+}
