@@ -58,7 +58,7 @@ public interface DistributedLock {
 
     /**
      * A view for code that takes a JDK lock. {@code lock()} waits for ever, through outages and interrupts. {@code
-     * unlock()} throws {@link LockLostException} for a lost hold. Conditions are not supported. Views of the same lock
+     * unlock()} throws {@link LockLostException} for a lost hold, and so does re-entering one. Conditions are not supported. Views of the same lock
      * from one client are interchangeable.
      */
     Lock asLock();

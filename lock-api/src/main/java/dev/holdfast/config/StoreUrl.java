@@ -126,6 +126,9 @@ final class StoreUrl {
             if (parts.length != 2 || !parts[0].matches("[\\w.-]+")) {
                 throw error("has a query that is not key=value&key=value." + ENCODING_HINT);
             }
+            if (parts[1].contains("@") && !Keys.isSecret(parts[0]) && !parts[0].equals("username")) {
+                throw error("has an @ in its query. Write it as %40." + ENCODING_HINT);
+            }
             if (query.put(parts[0], decode(parts[1])) != null) {
                 throw error("sets " + parts[0] + " twice. Keep one.");
             }

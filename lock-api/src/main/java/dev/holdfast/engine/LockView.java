@@ -25,23 +25,32 @@ final class LockView implements Lock {
 
     @Override
     public void lock() {
-        keep(lock.takeUninterruptibly(HoldTerms.FOREVER).orElseThrow());
+        keep(checked().takeUninterruptibly(HoldTerms.FOREVER).orElseThrow());
     }
 
     @Override
     public void lockInterruptibly() throws InterruptedException {
-        keep(lock.acquire(Duration.ofNanos(HoldTerms.FOREVER)));
+        keep(checked().acquire(Duration.ofNanos(HoldTerms.FOREVER)));
     }
 
     @Override
     public boolean tryLock() {
-        return lock.tryAcquire().map(this::keep).isPresent();
+        return checked().tryAcquire().map(this::keep).isPresent();
     }
 
     @Override
     public boolean tryLock(long time, TimeUnit unit) throws InterruptedException {
         Duration wait = Duration.ofNanos(Math.max(0, unit.toNanos(time)));
-        return lock.tryAcquire(wait).map(this::keep).isPresent();
+        return checked().tryAcquire(wait).map(this::keep).isPresent();
+    }
+
+    /** Callers re-enter to learn whether they still have the lock, so a fresh grant must not hide a loss. */
+    private BaseLock checked() {
+        Deque<Hold> stack = HELD.get().get(key);
+        if (stack != null) {
+            stack.element().ensureValid();
+        }
+        return lock;
     }
 
     private Deque<Hold> keep(Hold hold) {
