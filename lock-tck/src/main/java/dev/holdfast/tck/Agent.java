@@ -63,10 +63,20 @@ final class Agent {
             case "permit" -> take(name, client.semaphore(name, Integer.parseInt(words[2])));
             case "all" -> take(name, client.lockAll(List.of(words).subList(1, words.length)));
             case "pass" -> keep(name, passAround(client.lock(name), Integer.parseInt(words[2])));
-            case "start" -> keep(name, client.runOnce(name, Duration.parse(words[2])).tryStart().orElseThrow());
-            case "lead" -> keep(name, client.elect(name, "peer", new Terms()).nextTerm().get());
+            case "start" ->
+                keep(
+                        name,
+                        client.runOnce(name, Duration.parse(words[2]))
+                                .tryStart()
+                                .orElseThrow());
+            case "lead" ->
+                keep(name, client.elect(name, "peer", new Terms()).nextTerm().get());
             case "free" -> Trial.isFree(client.lock(name));
-            case "wait" -> client.lock(name).tryAcquireAsync(Duration.parse(words[2])).get().isPresent();
+            case "wait" ->
+                client.lock(name)
+                        .tryAcquireAsync(Duration.parse(words[2]))
+                        .get()
+                        .isPresent();
             case "valid" -> hold(name).isValid();
             case "close" -> close(hold(name));
             case "count" -> count(name, Path.of(words[2]), Integer.parseInt(words[3]));

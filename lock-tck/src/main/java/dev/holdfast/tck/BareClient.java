@@ -1,5 +1,7 @@
 package dev.holdfast.tck;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
@@ -21,8 +23,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-
-import static java.util.stream.Collectors.groupingBy;
 
 /**
  * A client with no engine, for the faults that the engine's re-checks would hide. It keeps to the SPI's limits by

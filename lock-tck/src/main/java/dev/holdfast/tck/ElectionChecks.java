@@ -3,13 +3,14 @@ package dev.holdfast.tck;
 import static dev.holdfast.tck.Time.PATIENCE;
 import static dev.holdfast.tck.Trial.assertNoOverlap;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.Election;
-import dev.holdfast.tck.Network.Fault;
 import dev.holdfast.Hold;
 import dev.holdfast.LockInfo;
-import dev.holdfast.tck.Trial.Remote;
 import dev.holdfast.tck.Check.Stage;
+import dev.holdfast.tck.Network.Fault;
+import dev.holdfast.tck.Trial.Remote;
+import java.util.concurrent.CompletableFuture;
 
 /** One leader at a time. */
 final class ElectionChecks {

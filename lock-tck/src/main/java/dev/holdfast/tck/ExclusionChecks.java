@@ -7,20 +7,21 @@ import static dev.holdfast.tck.Trial.assertBusy;
 import static dev.holdfast.tck.Trial.assertStillWaits;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.DistributedLock;
-import java.time.Duration;
-import dev.holdfast.tck.Network.Fault;
-import java.nio.file.Files;
 import dev.holdfast.Hold;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.concurrent.locks.Lock;
 import dev.holdfast.LockClient;
-import java.util.Optional;
-import java.nio.file.Path;
-import dev.holdfast.tck.Trial.Remote;
 import dev.holdfast.tck.Check.Stage;
+import dev.holdfast.tck.Network.Fault;
+import dev.holdfast.tck.Trial.Remote;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.Lock;
+import java.util.stream.IntStream;
 
 /** No two conflicting holds are valid at the same moment. */
 final class ExclusionChecks {
@@ -30,9 +31,15 @@ final class ExclusionChecks {
     static void heldLockIsBusyForOtherClientsAndThreads(Trial t) throws Exception {
         DistributedLock lock = t.a().lock(t.name);
         try (Hold hold = lock.acquire(PATIENCE)) {
-            assertThat(t.b().lock(t.name).tryAcquire()).as("another client's try").isEmpty();
-            assertThat(t.b().lock(t.name).tryAcquire(BRIEF)).as("another client's wait").isEmpty();
-            assertThat(Time.get(Time.spawn(() -> lock.tryAcquire()))).as("another thread's try").isEmpty();
+            assertThat(t.b().lock(t.name).tryAcquire())
+                    .as("another client's try")
+                    .isEmpty();
+            assertThat(t.b().lock(t.name).tryAcquire(BRIEF))
+                    .as("another client's wait")
+                    .isEmpty();
+            assertThat(Time.get(Time.spawn(() -> lock.tryAcquire())))
+                    .as("another thread's try")
+                    .isEmpty();
             assertThat(hold.isValid()).isTrue();
         }
     }
@@ -85,7 +92,8 @@ final class ExclusionChecks {
         int won = 0;
         for (List<CompletableFuture<Optional<Hold>>> race : races) {
             Time.getAll(race);
-            List<Hold> winners = race.stream().flatMap(attempt -> attempt.join().stream()).toList();
+            List<Hold> winners =
+                    race.stream().flatMap(attempt -> attempt.join().stream()).toList();
             assertThat(winners).as("the winners of one race").hasSizeLessThan(2);
             winners.forEach(Hold::close);
             won += winners.size();
@@ -136,7 +144,9 @@ final class ExclusionChecks {
         first.close();
         Hold second = t.take(t.b().lock(t.name));
         remote.network().heal();
-        Time.await("it waits again", () -> expired.isDone() || !t.inspect(t.name).waiters().isEmpty());
+        Time.await(
+                "it waits again",
+                () -> expired.isDone() || !t.inspect(t.name).waiters().isEmpty());
         assertStillWaits(expired);
         second.close();
         assertThat(Time.get(expired).token()).isGreaterThan(second.token());

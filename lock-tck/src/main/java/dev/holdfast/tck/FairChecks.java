@@ -4,15 +4,16 @@ import static dev.holdfast.tck.Time.BRIEF;
 import static dev.holdfast.tck.Time.ENDLESS;
 import static dev.holdfast.tck.Trial.assertStillWaits;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentLinkedQueue;
+
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
-import java.util.List;
 import dev.holdfast.LockClient;
-import java.util.Queue;
 import dev.holdfast.tck.Check.Stage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 
 /** A fair lock grants in arrival order. */

@@ -3,18 +3,19 @@ package dev.holdfast.tck;
 import static dev.holdfast.tck.Time.ENDLESS;
 import static dev.holdfast.tck.Time.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
-import dev.holdfast.spi.Request.Action;
+
+import dev.holdfast.Hold;
+import dev.holdfast.LockClient;
 import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import dev.holdfast.spi.Request.Action;
+import dev.holdfast.tck.Check.Stage;
+import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import dev.holdfast.Hold;
 import java.util.stream.IntStream;
-import java.util.List;
-import dev.holdfast.LockClient;
-import dev.holdfast.spi.Outcome;
-import java.util.Queue;
-import dev.holdfast.spi.Request;
-import dev.holdfast.tck.Check.Stage;
 
 /** Tokens rise. */
 final class FencingChecks {

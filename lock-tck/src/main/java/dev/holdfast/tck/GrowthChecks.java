@@ -2,13 +2,14 @@ package dev.holdfast.tck;
 
 import static dev.holdfast.tck.Time.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.Hold;
-import java.util.stream.IntStream;
 import dev.holdfast.LockClient;
+import dev.holdfast.tck.Check.Stage;
 import java.lang.management.ManagementFactory;
 import java.util.OptionalLong;
 import java.util.Set;
-import dev.holdfast.tck.Check.Stage;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Nothing grows with the names or the clients that were ever used. */
@@ -44,7 +45,9 @@ final class GrowthChecks {
             try {
                 Time.await("the store is back at " + entries + " entries", () -> entries(t) <= entries);
                 assertThat(heap() - heap).as("bytes that the heap grew by").isLessThan(heapNoise);
-                assertThat(Thread.getAllStackTraces().size() - threads).as("new threads").isLessThan(AT_ONCE / 5);
+                assertThat(Thread.getAllStackTraces().size() - threads)
+                        .as("new threads")
+                        .isLessThan(AT_ONCE / 5);
                 break;
             } catch (AssertionError grew) {
                 if (round == ROUNDS || entries(t) - entries > count / 2) {
@@ -53,13 +56,16 @@ final class GrowthChecks {
             }
         }
         assertThat(client.lock(prefix).call(PATIENCE, Hold::token)).isGreaterThan(firstToken);
-        assertThat(kept.isValid()).as("the lock that was held throughout is valid").isTrue();
+        assertThat(kept.isValid())
+                .as("the lock that was held throughout is valid")
+                .isTrue();
     }
 
     private static void useOnce(LockClient client, String prefix, int count) throws Exception {
         for (int from = 0; from < count; from += AT_ONCE) {
             Time.getAll(IntStream.range(from, from + AT_ONCE)
-                    .mapToObj(i -> client.lock(prefix + i).acquireAsync(PATIENCE).thenCompose(Hold::closeAsync))
+                    .mapToObj(
+                            i -> client.lock(prefix + i).acquireAsync(PATIENCE).thenCompose(Hold::closeAsync))
                     .toList());
         }
     }

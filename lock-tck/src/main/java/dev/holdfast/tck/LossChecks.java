@@ -6,16 +6,17 @@ import static dev.holdfast.tck.Trial.assertNoOverlap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import dev.holdfast.spi.Request.Action;
-import dev.holdfast.spi.Claim;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import dev.holdfast.tck.Network.Fault;
+
 import dev.holdfast.Hold;
-import java.io.IOException;
 import dev.holdfast.LockLostException;
-import dev.holdfast.tck.Trial.Remote;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Request.Action;
 import dev.holdfast.tck.Check.Stage;
+import dev.holdfast.tck.Network.Fault;
+import dev.holdfast.tck.Trial.Remote;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /** A holder turns invalid before a rival can be granted. */
 final class LossChecks {
@@ -86,7 +87,9 @@ final class LossChecks {
         Claim claim = bare.claim(t.name);
         long promised = bare.acquire(claim).expiresAt() - System.nanoTime();
         bare.send(Action.RELEASE, claim);
-        assertThat(Duration.ofNanos(promised)).as("what is left of a new lease").isLessThanOrEqualTo(bare.store.lease());
+        assertThat(Duration.ofNanos(promised))
+                .as("what is left of a new lease")
+                .isLessThanOrEqualTo(bare.store.lease());
     }
 
     @Check(rule = Rule.LOSS_FIRST, stage = Stage.WAITING)
@@ -110,10 +113,11 @@ final class LossChecks {
     @Check(rule = Rule.LOSS_FIRST, stage = Stage.WAITING)
     static void lossNeverHidesTheExceptionOfTheBody(Trial t) {
         IOException own = new IOException("from the body");
-        Throwable thrown = catchThrowable(() -> t.a().lock(t.name).maxHold(BRIEF).call(PATIENCE, hold -> {
-            Time.get(lossOf(hold));
-            throw own;
-        }));
+        Throwable thrown =
+                catchThrowable(() -> t.a().lock(t.name).maxHold(BRIEF).call(PATIENCE, hold -> {
+                    Time.get(lossOf(hold));
+                    throw own;
+                }));
         assertThat(thrown).isSameAs(own);
         assertThat(own.getSuppressed()).hasExactlyElementsOfTypes(LockLostException.class);
     }

@@ -5,19 +5,20 @@ import static dev.holdfast.tck.Trial.assertBusy;
 import static dev.holdfast.tck.Trial.assertFree;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.DistributedLock;
-import java.util.function.Function;
 import dev.holdfast.Hold;
-import java.util.stream.IntStream;
-import java.util.List;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockLostException;
 import dev.holdfast.LockTimeoutException;
-import java.util.Random;
 import dev.holdfast.tck.Check.Stage;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** All names or none. */
 final class MultiLockChecks {
@@ -81,7 +82,8 @@ final class MultiLockChecks {
 
     @Check(rule = Rule.MULTI_LOCK)
     static void noNamesAndTooManyAreRefused(Trial t) {
-        List<String> many = IntStream.rangeClosed(0, 1000).mapToObj(i -> t.name + i).toList();
+        List<String> many =
+                IntStream.rangeClosed(0, 1000).mapToObj(i -> t.name + i).toList();
         assertThatThrownBy(() -> t.a().lockAll(List.of())).isInstanceOf(IllegalArgumentException.class);
         assertThatThrownBy(() -> t.a().lockAll(many)).isInstanceOf(IllegalArgumentException.class);
     }

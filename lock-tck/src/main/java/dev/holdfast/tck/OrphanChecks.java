@@ -8,25 +8,26 @@ import static dev.holdfast.tck.Trial.assertFree;
 import static dev.holdfast.tck.Trial.assertNoOverlap;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import dev.holdfast.spi.Request.Action;
-import dev.holdfast.spi.Claim;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.DistributedLock;
-import java.time.Duration;
-import dev.holdfast.tck.Network.Fault;
 import dev.holdfast.Hold;
-import java.util.stream.IntStream;
-import java.util.List;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockException;
-import java.util.concurrent.locks.LockSupport;
 import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Outcome;
-import java.util.Random;
-import dev.holdfast.tck.Trial.Remote;
 import dev.holdfast.spi.Request;
+import dev.holdfast.spi.Request.Action;
 import dev.holdfast.tck.Check.Stage;
+import dev.holdfast.tck.Network.Fault;
+import dev.holdfast.tck.Trial.Remote;
+import java.time.Duration;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 /** A claim that nobody wants is removed. */
 final class OrphanChecks {
@@ -56,7 +57,9 @@ final class OrphanChecks {
         Claim claim = bare.claim(t.name);
         long token = bare.acquire(claim).token();
         assertThat(bare.send(Action.CHECK, claim))
-                .isInstanceOfSatisfying(Outcome.Granted.class, again -> assertThat(again.token()).isEqualTo(token));
+                .isInstanceOfSatisfying(
+                        Outcome.Granted.class,
+                        again -> assertThat(again.token()).isEqualTo(token));
         bare.send(new Request(Action.RELEASE, claim, token));
         assertThat(bare.claims(t.name)).as("the claims after one release").isEmpty();
     }
@@ -72,7 +75,9 @@ final class OrphanChecks {
             Thread.sleep(1);
         }
         Time.getAll(threads);
-        assertThat(threads.stream().mapToInt(CompletableFuture::join).sum()).as("waits abandoned").isPositive();
+        assertThat(threads.stream().mapToInt(CompletableFuture::join).sum())
+                .as("waits abandoned")
+                .isPositive();
         Time.await("the store shows no claim", () -> t.c().list(t.name).isEmpty());
     }
 

@@ -6,17 +6,18 @@ import static dev.holdfast.tck.Trial.assertFree;
 import static dev.holdfast.tck.Trial.assertStillWaits;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.DistributedLock;
-import java.time.Duration;
-import dev.holdfast.tck.Network.Fault;
 import dev.holdfast.Hold;
-import java.util.List;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
-import dev.holdfast.tck.Trial.Remote;
 import dev.holdfast.tck.Check.Stage;
+import dev.holdfast.tck.Network.Fault;
+import dev.holdfast.tck.Trial.Remote;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Busy, unavailable and lost are told apart, on time. */
 final class OutcomeChecks {

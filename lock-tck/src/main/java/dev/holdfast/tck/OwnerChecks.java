@@ -6,15 +6,16 @@ import static dev.holdfast.tck.Trial.assertBusy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import dev.holdfast.spi.Request.Action;
-import dev.holdfast.spi.Claim;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.Hold;
 import dev.holdfast.LockInfo;
 import dev.holdfast.LockLostException;
+import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
+import dev.holdfast.spi.Request.Action;
 import dev.holdfast.tck.Check.Stage;
+import java.util.concurrent.CompletableFuture;
 
 /** A late release or renewal never touches a successor. */
 final class OwnerChecks {

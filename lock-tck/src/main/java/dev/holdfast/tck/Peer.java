@@ -68,7 +68,9 @@ interface Peer extends AutoCloseable {
         }
 
         private String listen() throws IOException {
-            for (String line = jvm.output().readLine(); line != null; line = jvm.output().readLine()) {
+            for (String line = jvm.output().readLine();
+                    line != null;
+                    line = jvm.output().readLine()) {
                 String[] parts = line.split("\t", 3);
                 CompletableFuture<String> reply = unanswered.remove(parts[0]);
                 if (reply != null && parts[1].equals("ok")) {

@@ -7,16 +7,17 @@ import static dev.holdfast.tck.Trial.assertNoOverlap;
 import static dev.holdfast.tck.Trial.assertStillWaits;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.DistributedReadWriteLock;
-import java.time.Duration;
-import dev.holdfast.tck.Network.Fault;
 import dev.holdfast.Hold;
-import java.util.List;
 import dev.holdfast.LockClient;
-import java.util.concurrent.locks.ReadWriteLock;
-import dev.holdfast.tck.Trial.Remote;
 import dev.holdfast.tck.Check.Stage;
+import dev.holdfast.tck.Network.Fault;
+import dev.holdfast.tck.Trial.Remote;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.ReadWriteLock;
 
 /** Many readers or one writer. */
 final class ReadWriteChecks {
@@ -103,7 +104,8 @@ final class ReadWriteChecks {
     static void readerWithAShortLeaseDoesNotShortenAnother(Trial t) throws Exception {
         // The long lease is the kit's own, because a store may refuse a longer one.
         Duration shorter = t.subject.kit.lease().multipliedBy(3).dividedBy(4);
-        LockClient hasty = t.own(t.subject.connect(t.subject.builder(t.namespace()).lease(shorter)));
+        LockClient hasty =
+                t.own(t.subject.connect(t.subject.builder(t.namespace()).lease(shorter)));
         Remote remote = t.remote();
         Hold longer = t.take(remote.client().readWriteLock(t.name).read());
         remote.network().impose(Fault.CUT);

@@ -5,11 +5,12 @@ import static dev.holdfast.tck.Trial.assertBusy;
 import static dev.holdfast.tck.Trial.assertFree;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.Hold;
-import java.io.IOException;
 import dev.holdfast.LockInfo;
+import java.io.IOException;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /** When a close returns, the store has let the claim go. */
 final class ReleaseChecks {
@@ -68,9 +69,13 @@ final class ReleaseChecks {
         });
         first.close();
         long token = Time.get(local).token();
-        Time.await("the store shows the new holder", () -> t.inspect(t.name).holders().stream()
-                .anyMatch(holder -> holder.label().equals("local") && holder.token() == token));
+        Time.await(
+                "the store shows the new holder",
+                () -> t.inspect(t.name).holders().stream()
+                        .anyMatch(holder -> holder.label().equals("local") && holder.token() == token));
         t.queue(t.b().lock(t.name).label("rival"), t.name, 1);
-        assertThat(t.inspect(t.name).waiters()).extracting(LockInfo.Claimant::label).containsExactly("rival");
+        assertThat(t.inspect(t.name).waiters())
+                .extracting(LockInfo.Claimant::label)
+                .containsExactly("rival");
     }
 }

@@ -13,9 +13,8 @@ final class Report implements BeforeAllCallback {
 
     @Override
     public void beforeAll(ExtensionContext context) {
-        context.getRoot()
-                .getStore(ExtensionContext.Namespace.GLOBAL)
-                .computeIfAbsent(Report.class, key -> (AutoCloseable) Report::print);
+        context.getRoot().getStore(ExtensionContext.Namespace.GLOBAL).computeIfAbsent(Report.class, key ->
+                (AutoCloseable) Report::print);
     }
 
     static synchronized void add(Class<?> kit, Run.Result result) {

@@ -42,7 +42,8 @@ final class Run implements AutoCloseable {
 
     private void runAll(Subject subject) {
         var rounds = checks.stream().collect(groupingBy(it -> it.check().stage().round, TreeMap::new, toList()));
-        try (Shared shared = new Shared(subject, checks.stream().map(Pending::check).toList())) {
+        try (Shared shared =
+                new Shared(subject, checks.stream().map(Pending::check).toList())) {
             for (List<Pending> round : rounds.values()) {
                 int atOnce = round.get(0).check().stage().atOnce;
                 if (atOnce == 1) {

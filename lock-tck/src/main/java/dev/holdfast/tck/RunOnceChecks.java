@@ -3,18 +3,19 @@ package dev.holdfast.tck;
 import static dev.holdfast.tck.Time.BRIEF;
 import static dev.holdfast.tck.Trial.assertFree;
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
+
 import dev.holdfast.Hold;
-import java.util.List;
 import dev.holdfast.LockClient;
+import dev.holdfast.RunOnce;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
-import dev.holdfast.RunOnce;
-import dev.holdfast.tck.Check.Stage;
 import dev.holdfast.spi.StoredRecord;
+import dev.holdfast.tck.Check.Stage;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** One node runs a job that many fire. */
 final class RunOnceChecks {
@@ -32,8 +33,12 @@ final class RunOnceChecks {
             triggers.add(job.runAsync(hold -> CompletableFuture.completedFuture(runs.incrementAndGet())));
         }
         Time.getAll(triggers);
-        assertThat(triggers.stream().filter(CompletableFuture::join)).as("triggers that ran it").hasSize(1);
-        assertThat(t.c().runOnce(t.name, PERIOD).run(hold -> runs.incrementAndGet())).as("a late trigger ran").isFalse();
+        assertThat(triggers.stream().filter(CompletableFuture::join))
+                .as("triggers that ran it")
+                .hasSize(1);
+        assertThat(t.c().runOnce(t.name, PERIOD).run(hold -> runs.incrementAndGet()))
+                .as("a late trigger ran")
+                .isFalse();
         assertThat(runs).hasValue(1);
     }
 
@@ -46,15 +51,18 @@ final class RunOnceChecks {
         Time.await("the job runs again", () -> t.b().runOnce(t.name, period).run(Hold::ensureValid));
         assertThat(Time.since(start)).isGreaterThanOrEqualTo(period);
         Time.assertWithin(t.expiry().plusSeconds(2), ran, "the next run");
-        Time.await("its record is gone", () -> Time.get(t.bare(0).store.records()).stream()
-                .noneMatch(record -> record.key().text().contains(t.name)));
+        Time.await(
+                "its record is gone",
+                () -> Time.get(t.bare(0).store.records()).stream()
+                        .noneMatch(record -> record.key().text().contains(t.name)));
     }
 
     @Check(rule = Rule.RUN_ONCE, stage = Stage.WAITING)
     static void jobThatOutlastsItsPeriodAndLeaseIsStillAlone(Trial t) throws Exception {
         RunOnce elsewhere = t.b().runOnce(t.name, BRIEF);
         boolean ran = t.a().runOnce(t.name, BRIEF)
-                .run(hold -> Time.throughout(t.expiry().plusSeconds(1), "others skip it", () -> !elsewhere.run(Hold::ensureValid)));
+                .run(hold -> Time.throughout(
+                        t.expiry().plusSeconds(1), "others skip it", () -> !elsewhere.run(Hold::ensureValid)));
         assertThat(ran).isTrue();
     }
 
@@ -64,7 +72,8 @@ final class RunOnceChecks {
         long killed = t.killVictim();
         t.awaitNoClaims(t.name);
         RunOnce job = t.a().runOnce(t.name, PERIOD);
-        Time.throughout(t.expiry().minus(Time.since(killed)).plus(BRIEF), "others skip it", () -> !job.run(Hold::ensureValid));
+        Time.throughout(
+                t.expiry().minus(Time.since(killed)).plus(BRIEF), "others skip it", () -> !job.run(Hold::ensureValid));
     }
 
     @Check(rule = Rule.RUN_ONCE)
@@ -75,7 +84,9 @@ final class RunOnceChecks {
         String value = "it's \"1\" \\ %s " + "v".repeat(59_000);
         CompletableFuture<Boolean> first = one.compareAndSet(key, null, value, PERIOD);
         CompletableFuture<Boolean> second = other.compareAndSet(key, null, value + "2", PERIOD);
-        assertThat(List.of(Time.get(first), Time.get(second))).as("two racing creations").contains(false);
+        assertThat(List.of(Time.get(first), Time.get(second)))
+                .as("two racing creations")
+                .contains(false);
         StoredRecord record = Time.get(other.read(key));
         String won = record == null ? null : record.value();
         assertThat(Time.get(one.compareAndSet(key, won, "a", null))).isTrue();

@@ -5,13 +5,14 @@ import static dev.holdfast.tck.Trial.assertBusy;
 import static dev.holdfast.tck.Trial.assertFree;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.Hold;
-import java.util.List;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.tck.Check.Stage;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** At most N holders, and all N usable. */
 final class SemaphoreChecks {

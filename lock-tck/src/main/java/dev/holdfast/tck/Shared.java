@@ -26,7 +26,8 @@ final class Shared implements AutoCloseable {
     Shared(Subject subject, List<Case> checks) {
         this.subject = subject;
         this.firstTap = new Tap(subject.backend);
-        this.crash = meeting(checks, Check.Stage.CRASH, () -> peer(Peer.Role.VICTIM).kill(), () -> {});
+        this.crash =
+                meeting(checks, Check.Stage.CRASH, () -> peer(Peer.Role.VICTIM).kill(), () -> {});
         this.pause = meeting(
                 checks,
                 Check.Stage.PAUSE,

@@ -3,18 +3,19 @@ package dev.holdfast.tck;
 import static dev.holdfast.tck.Time.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
+
 import dev.holdfast.LockClient;
+import dev.holdfast.tck.Check.Stage;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import dev.holdfast.tck.Check.Stage;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 
 /** A missing cache entry is loaded once. */
@@ -26,9 +27,12 @@ final class SingleFlightChecks {
         Crowd crowd = t.own(new Crowd(t));
         Path loads = Files.createFile(crowd.directory.resolve("loads"));
         List<CompletableFuture<String>> callers = crowd.send("miss", t.name, crowd.directory, 200 / Crowd.SIZE);
-        Time.await("every caller has missed", () -> crowd.files().stream()
-                .filter(file -> file.getFileName().toString().startsWith("missed-"))
-                .count() == Crowd.SIZE);
+        Time.await(
+                "every caller has missed",
+                () -> crowd.files().stream()
+                                .filter(file -> file.getFileName().toString().startsWith("missed-"))
+                                .count()
+                        == Crowd.SIZE);
         t.awaitWaiters(t.name, Crowd.SIZE - 1);
         Files.createFile(crowd.directory.resolve("go"));
         Time.getAll(callers);

@@ -4,19 +4,20 @@ import static dev.holdfast.tck.Time.PATIENCE;
 import static dev.holdfast.tck.Trial.assertBusy;
 import static dev.holdfast.tck.Trial.assertStillWaits;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.Hold;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request.Action;
+import dev.holdfast.tck.Check.Stage;
+import dev.holdfast.tck.Trial.Remote;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import dev.holdfast.spi.Claim;
-import java.util.Collections;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import dev.holdfast.Hold;
-import java.util.List;
-import dev.holdfast.spi.Outcome;
-import dev.holdfast.tck.Trial.Remote;
-import dev.holdfast.tck.Check.Stage;
 import java.util.stream.Stream;
 
 /** Every waiter gets its turn, promptly. */
@@ -85,6 +86,8 @@ final class StarvationChecks {
             delays.add(Time.since(released));
             next.close();
         }
-        assertThat(Collections.min(delays)).as("the least of %s", delays).isLessThan(t.lease().dividedBy(2));
+        assertThat(Collections.min(delays))
+                .as("the least of %s", delays)
+                .isLessThan(t.lease().dividedBy(2));
     }
 }

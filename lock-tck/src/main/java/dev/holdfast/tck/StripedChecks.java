@@ -6,12 +6,13 @@ import static dev.holdfast.tck.Trial.assertFree;
 import static dev.holdfast.tck.Trial.assertStillWaits;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.util.ArrayList;
-import java.util.concurrent.CompletableFuture;
+
 import dev.holdfast.Hold;
-import java.util.List;
 import dev.holdfast.LockClient;
 import dev.holdfast.StripedLock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Keys map to the same stripes everywhere. */
 final class StripedChecks {
@@ -43,7 +44,8 @@ final class StripedChecks {
         holds.get(1).close();
         assertThat(Time.get(waiter).name()).isEqualTo(holds.get(1).name());
         holds.forEach(Hold::close);
-        Time.await("only the granted stripe has a claim", () -> t.b().list(t.name).size() == 1);
+        Time.await(
+                "only the granted stripe has a claim", () -> t.b().list(t.name).size() == 1);
     }
 
     @Check(rule = Rule.STRIPED)

@@ -117,11 +117,17 @@ final class Tap implements Network {
             return CompletableFuture.failedFuture(refusal());
         }
         CompletableFuture<@Nullable Object> reply = new CompletableFuture<>();
-        pass(true, () -> call.get().whenComplete((value, failure) -> {
-            if (!dropping) {
-                pass(false, failure == null ? () -> reply.complete(value) : () -> reply.completeExceptionally(failure));
-            }
-        }));
+        pass(
+                true,
+                () -> call.get().whenComplete((value, failure) -> {
+                    if (!dropping) {
+                        pass(
+                                false,
+                                failure == null
+                                        ? () -> reply.complete(value)
+                                        : () -> reply.completeExceptionally(failure));
+                    }
+                }));
         return reply;
     }
 

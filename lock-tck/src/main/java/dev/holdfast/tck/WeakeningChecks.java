@@ -3,14 +3,15 @@ package dev.holdfast.tck;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+
 import dev.holdfast.Capability;
 import dev.holdfast.Consistency;
-import dev.holdfast.tck.Network.Fault;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
-import java.io.PrintWriter;
 import dev.holdfast.tck.Check.Stage;
+import dev.holdfast.tck.Network.Fault;
+import java.io.PrintWriter;
 import java.io.StringWriter;
 
 /** What a store cannot do is refused, and secrets stay secret. */
@@ -27,7 +28,9 @@ final class WeakeningChecks {
         Throwable refusal = catchThrowable(
                 () -> (rule == Rule.FAIR ? client.fairLock(t.name) : client.semaphore(t.name, 2)).tryAcquire());
         assertThat(refusal).isInstanceOf(LockConfigException.class);
-        assertThat(refusal.getMessage()).containsIgnoringCase(needed.name()).contains(t.subject.info().name());
+        assertThat(refusal.getMessage())
+                .containsIgnoringCase(needed.name())
+                .contains(t.subject.info().name());
         assertThat(client.inspect(t.name)).isEmpty();
         t.noteRefusal();
         return true;
@@ -53,7 +56,10 @@ final class WeakeningChecks {
 
     @Check(rule = Rule.NO_WEAKENING)
     static void misspeltKeyIsRefused(Trial t) {
-        assertThatThrownBy(() -> t.subject.builder(t.namespace()).set("holdfast.laese", "5s").build())
+        assertThatThrownBy(() -> t.subject
+                        .builder(t.namespace())
+                        .set("holdfast.laese", "5s")
+                        .build())
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContainingAll("laese", "lease");
     }

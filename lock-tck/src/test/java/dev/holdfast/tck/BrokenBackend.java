@@ -1,16 +1,16 @@
 package dev.holdfast.tck;
 
-import java.util.Arrays;
-import dev.holdfast.spi.Backend;
 import dev.holdfast.BackendInfo;
 import dev.holdfast.Capability;
-import java.util.concurrent.ConcurrentHashMap;
 import dev.holdfast.Consistency;
-import java.util.EnumSet;
+import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.LockStore;
+import dev.holdfast.spi.StoreConfig;
+import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
-import dev.holdfast.spi.StoreConfig;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Opens {@link BrokenStore}s, which the clients of one defect and namespace share. */
 public final class BrokenBackend implements Backend {
@@ -18,7 +18,8 @@ public final class BrokenBackend implements Backend {
 
     @Override
     public BackendInfo info() {
-        return new BackendInfo("broken", Set.of("broken"), Consistency.PROCESS, EnumSet.allOf(Capability.class), Set.of());
+        return new BackendInfo(
+                "broken", Set.of("broken"), Consistency.PROCESS, EnumSet.allOf(Capability.class), Set.of());
     }
 
     @Override
@@ -27,7 +28,8 @@ public final class BrokenBackend implements Backend {
                 .filter(candidate -> candidate.url().equals(config.url()))
                 .findFirst()
                 .orElseThrow();
-        BrokenServer server = SERVERS.computeIfAbsent(defect + "/" + config.namespace(), key -> new BrokenServer(defect));
+        BrokenServer server =
+                SERVERS.computeIfAbsent(defect + "/" + config.namespace(), key -> new BrokenServer(defect));
         return new BrokenStore(server, config.lease(), listener);
     }
 }

@@ -1,23 +1,23 @@
 package dev.holdfast.tck;
 
-import dev.holdfast.spi.Request.Action;
-import java.util.ArrayList;
 import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Mode;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import dev.holdfast.spi.Request.Action;
+import dev.holdfast.spi.StoredClaim;
+import dev.holdfast.spi.StoredRecord;
+import dev.holdfast.spi.Turn;
 import java.time.Duration;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import dev.holdfast.spi.Mode;
-import dev.holdfast.spi.Name;
 import java.util.Objects;
-import dev.holdfast.spi.Outcome;
-import dev.holdfast.spi.Request;
-import dev.holdfast.spi.StoredClaim;
-import dev.holdfast.spi.StoredRecord;
-import dev.holdfast.spi.Turn;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 
 /** A store in memory that is right in all but its one {@link Defect}. */
 final class BrokenServer {
@@ -39,7 +39,8 @@ final class BrokenServer {
         switch (request.action()) {
             case ENQUEUE, TRY -> {
                 entry = new Entry(client, claim);
-                boolean pushesIn = defect == Defect.LAST_COMES_FIRST && !claim.name().isReserved();
+                boolean pushesIn =
+                        defect == Defect.LAST_COMES_FIRST && !claim.name().isReserved();
                 queue.add(pushesIn ? Math.min(1, queue.size()) : queue.size(), entry);
                 if (defect == Defect.TRY_IGNORES_RIVALS && request.action() == Action.TRY) {
                     entry.token = nextToken(queue);
@@ -47,7 +48,8 @@ final class BrokenServer {
             }
             case CHECK -> {
                 if (entry == null && defect == Defect.DELETED_WAITER_IS_TOLD_IT_WON) {
-                    return new Outcome.Granted(nextToken(queue), System.nanoTime() + client.lease().toNanos());
+                    return new Outcome.Granted(
+                            nextToken(queue), System.nanoTime() + client.lease().toNanos());
                 }
                 if (entry != null && entry.token > 0 && defect == Defect.RETRY_COUNTS_TWICE) {
                     entry.count++;
@@ -103,7 +105,9 @@ final class BrokenServer {
     synchronized List<StoredClaim> claims(Name name) {
         List<Entry> queue = queue(name);
         settle(name, queue);
-        return queue.stream().map(entry -> new StoredClaim(entry.claim, entry.token > 0, entry.token, null)).toList();
+        return queue.stream()
+                .map(entry -> new StoredClaim(entry.claim, entry.token > 0, entry.token, null))
+                .toList();
     }
 
     synchronized List<Name> names() {
@@ -111,9 +115,10 @@ final class BrokenServer {
     }
 
     synchronized Map<Name, StoredRecord> records() {
-        records.values().removeIf(record -> record.lifeLeft() != null
-                && defect != Defect.RECORDS_NEVER_EXPIRE
-                && recordEnds.get(record.key()) - System.nanoTime() < 0);
+        records.values()
+                .removeIf(record -> record.lifeLeft() != null
+                        && defect != Defect.RECORDS_NEVER_EXPIRE
+                        && recordEnds.get(record.key()) - System.nanoTime() < 0);
         return new HashMap<>(records);
     }
 
@@ -130,7 +135,8 @@ final class BrokenServer {
     private Name key(Name name) {
         return switch (defect) {
             case FOLDS_CASE -> Name.decode(name.encoded().toLowerCase(Locale.ROOT));
-            case TRUNCATES_NAMES -> name.text().length() > 256 ? Name.of(name.text().substring(0, 256)) : name;
+            case TRUNCATES_NAMES ->
+                name.text().length() > 256 ? Name.of(name.text().substring(0, 256)) : name;
             default -> name;
         };
     }
@@ -142,7 +148,10 @@ final class BrokenServer {
     }
 
     private static Entry find(List<Entry> queue, Claim claim) {
-        return queue.stream().filter(entry -> entry.claim.id().equals(claim.id())).findFirst().orElse(null);
+        return queue.stream()
+                .filter(entry -> entry.claim.id().equals(claim.id()))
+                .findFirst()
+                .orElse(null);
     }
 
     private List<Mode> modes(List<Entry> queue) {
@@ -157,7 +166,9 @@ final class BrokenServer {
         List<Mode> modes = modes(queue);
         for (int i = 0; i < queue.size(); i++) {
             Entry entry = queue.get(i);
-            boolean passes = defect == Defect.READERS_PASS_WRITERS && modes.get(0).isShared() && modes.get(i).isShared();
+            boolean passes = defect == Defect.READERS_PASS_WRITERS
+                    && modes.get(0).isShared()
+                    && modes.get(i).isShared();
             if (entry.token == 0 && (passes || Turn.of(modes, i) instanceof Turn.Go)) {
                 entry.token = nextToken(queue);
                 wake(entry);

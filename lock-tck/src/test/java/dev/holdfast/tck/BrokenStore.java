@@ -1,28 +1,30 @@
 package dev.holdfast.tck;
 
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
 import dev.holdfast.spi.Claim;
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
-import java.util.List;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.StoredRecord;
-
-import static java.util.concurrent.CompletableFuture.completedFuture;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** One client's connection to a {@link BrokenServer}. */
 record BrokenStore(BrokenServer server, Duration lease, LockStore.Listener listener) implements LockStore {
     @Override
     public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
-        return completedFuture(batch.stream().map(request -> server.apply(this, request)).toList());
+        return completedFuture(
+                batch.stream().map(request -> server.apply(this, request)).toList());
     }
 
     @Override
     public CompletableFuture<List<Outcome>> renew(List<Claim> claims) {
-        return completedFuture(claims.stream().map(claim -> server.renew(this, claim)).toList());
+        return completedFuture(
+                claims.stream().map(claim -> server.renew(this, claim)).toList());
     }
 
     @Override
@@ -32,7 +34,11 @@ record BrokenStore(BrokenServer server, Duration lease, LockStore.Listener liste
 
     @Override
     public CompletableFuture<Page> names(String prefix, String cursor) {
-        return completedFuture(new Page(server.names().stream().filter(name -> name.text().startsWith(prefix)).toList(), null));
+        return completedFuture(new Page(
+                server.names().stream()
+                        .filter(name -> name.text().startsWith(prefix))
+                        .toList(),
+                null));
     }
 
     @Override

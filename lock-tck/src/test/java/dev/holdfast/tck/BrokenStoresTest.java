@@ -1,16 +1,17 @@
 package dev.holdfast.tck;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.tck.Check.Stage;
 import java.util.Arrays;
-import java.util.stream.Collectors;
-import org.junit.jupiter.api.DynamicTest;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import dev.holdfast.tck.Check.Stage;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
@@ -22,17 +23,20 @@ class BrokenStoresTest {
         for (Defect defect : EnumSet.complementOf(EnumSet.of(Defect.NONE))) {
             runs.put(defect, run(defect, Set.of(defect.broken)).start());
         }
-        return runs.keySet().stream().map(defect -> DynamicTest.dynamicTest(defect + " breaks " + defect.broken, () -> {
-            List<Run.Result> failed = failures(runs.get(defect));
-            assertThat(failed).as("checks that reject %s", defect).isNotEmpty();
-            System.out.println(defect + " is rejected by " + failed.get(0).check().title());
-        }));
+        return runs.keySet().stream()
+                .map(defect -> DynamicTest.dynamicTest(defect + " breaks " + defect.broken, () -> {
+                    List<Run.Result> failed = failures(runs.get(defect));
+                    assertThat(failed).as("checks that reject %s", defect).isNotEmpty();
+                    System.out.println(
+                            defect + " is rejected by " + failed.get(0).check().title());
+                }));
     }
 
     /** Otherwise something other than the defect could be what the kit rejects. */
     @Test
     void sameStoreWithNoDefectPassesThoseRules() {
-        Set<Rule> rules = Arrays.stream(Defect.values()).map(defect -> defect.broken).collect(Collectors.toSet());
+        Set<Rule> rules =
+                Arrays.stream(Defect.values()).map(defect -> defect.broken).collect(Collectors.toSet());
         try (Run run = run(Defect.NONE, rules)) {
             List<Run.Pending> checks = run.start();
             assertThat(checks).isNotEmpty();
@@ -48,12 +52,17 @@ class BrokenStoresTest {
             }
         };
         // The other stores' threads would disturb a count of threads.
-        return new Run(kit, check -> rules.contains(check.rule())
-                && check.stage() != Stage.FULL_SIZE
-                && !check.title().contains("threads are daemons"));
+        return new Run(
+                kit,
+                check -> rules.contains(check.rule())
+                        && check.stage() != Stage.FULL_SIZE
+                        && !check.title().contains("threads are daemons"));
     }
 
     private static List<Run.Result> failures(List<Run.Pending> checks) {
-        return checks.stream().map(check -> check.result().join()).filter(result -> result.failure() != null).toList();
+        return checks.stream()
+                .map(check -> check.result().join())
+                .filter(result -> result.failure() != null)
+                .toList();
     }
 }

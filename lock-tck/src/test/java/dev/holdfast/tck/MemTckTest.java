@@ -1,7 +1,5 @@
 package dev.holdfast.tck;
 
-
-
 class MemTckTest extends LockTck {
     @Override
     protected String url() {
