@@ -7,6 +7,7 @@ module dev.holdfast.redis {
     requires dev.holdfast;
     requires io.netty.buffer;
     requires io.netty.common;
+    requires io.netty.handler;
     requires io.netty.resolver;
     requires io.netty.transport;
     requires redisson;

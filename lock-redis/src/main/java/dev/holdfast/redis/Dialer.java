@@ -115,7 +115,7 @@ final class Dialer {
         String text = root.getMessage() == null ? root.getClass().getSimpleName() : root.getMessage();
         if (certificate || (root instanceof SSLHandshakeException && text.contains("certificate"))) {
             return new LockConfigException("TLS with Redis at " + address + " failed: " + text + ". Check tls-ca, that"
-                    + " the server's certificate names this host, and tls-keystore if it asks for the client's.");
+                    + " the server's certificate names this host, and tls-cert if it asks for the client's.");
         }
         return explain(address, text.replaceFirst("(?s)[.,]? (channel|[Cc]ommand|script): .*", ""));
     }

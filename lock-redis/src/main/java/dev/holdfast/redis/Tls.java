@@ -3,70 +3,53 @@ package dev.holdfast.redis;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoreConfig;
+import io.netty.handler.ssl.SslContext;
 import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.security.GeneralSecurityException;
-import java.security.KeyStore;
-import java.security.cert.Certificate;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
-import java.util.Objects;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.TrustManagerFactory;
 import org.redisson.client.RedisClientConfig;
 
-/** Reads the TLS options. The server's certificate and host name are always verified. */
-final class Tls {
+/**
+ * Reads the TLS options. The server's certificate and host name are always verified. It extends Netty's class only to
+ * reach its PEM readers.
+ */
+abstract class Tls extends SslContext {
     private Tls() {}
 
     /** Puts the certificates in {@code settings}, and says whether TLS is on. */
     static boolean configure(StoreConfig config, RedisClientConfig settings) {
         boolean on = config.scheme().equals("rediss") || config.booleanOption("tls", false);
         String authority = config.option("tls-ca");
-        String keyStore = config.option("tls-keystore");
-        if (!on && (authority != null || keyStore != null)) {
-            throw new LockConfigException(
-                    config + " has certificates, but TLS is off. Use rediss://, or set tls=true.");
+        String certificate = config.option("tls-cert");
+        String key = config.option("tls-key");
+        if (!on && (authority != null || certificate != null)) {
+            throw new LockConfigException(config + " has certificates, but TLS is off. Use rediss://, or set tls=true.");
+        }
+        if ((certificate == null) != (key == null)) {
+            throw new LockConfigException(config + " needs both tls-cert and tls-key, or neither.");
         }
         if (authority != null) {
-            settings.setSslTrustManagerFactory(trust(authority));
+            settings.setSslTrustManagerFactory(
+                    read("tls-ca", authority, file -> buildTrustManagerFactory(file, null, null)));
         }
-        if (keyStore != null) {
-            String password = Objects.requireNonNullElse(config.option("tls-keystore-password"), "");
-            settings.setSslKeyManagerFactory(identity(keyStore, password.toCharArray()));
+        if (certificate != null && key != null) {
+            var chain = read("tls-cert", certificate, SslContext::toX509Certificates);
+            settings.setSslKeyManagerFactory(read(
+                    "tls-key", key, file -> buildKeyManagerFactory(chain, null, toPrivateKey(file, null), null, null, null)));
         }
         return on;
     }
 
-    private static TrustManagerFactory trust(String file) {
-        try (InputStream in = new FileInputStream(file)) {
-            KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
-            store.load(null, null);
-            for (Certificate certificate : CertificateFactory.getInstance("X.509").generateCertificates(in)) {
-                store.setCertificateEntry("ca" + store.size(), certificate);
-            }
-            if (store.size() == 0) {
-                throw new CertificateException("it has no certificate");
-            }
-            TrustManagerFactory factory = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
-            factory.init(store);
-            return factory;
-        } catch (IOException | GeneralSecurityException e) {
-            throw new LockConfigException(
-                    "Cannot read tls-ca " + Name.quote(file) + " as PEM certificates: " + e.getMessage());
-        }
+    private interface Reader<T> {
+        T read(File file) throws IOException, GeneralSecurityException;
     }
 
-    private static KeyManagerFactory identity(String file, char[] password) {
+    private static <T> T read(String option, String path, Reader<T> reader) {
         try {
-            KeyManagerFactory factory = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
-            factory.init(KeyStore.getInstance(new File(file), password), password);
-            return factory;
+            return reader.read(new File(path));
         } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
-            throw new LockConfigException("Cannot read tls-keystore " + Name.quote(file)
-                    + " as PKCS12 with its tls-keystore-password: " + e.getMessage());
+            throw new LockConfigException("Cannot read " + option + " " + Name.quote(path) + ": " + e.getMessage()
+                    + ". It must be a PEM file, and a key must be unencrypted PKCS8.");
         }
     }
 }

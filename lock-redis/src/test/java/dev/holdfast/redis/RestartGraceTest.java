@@ -1,0 +1,126 @@
+package dev.holdfast.redis;
+
+import static dev.holdfast.redis.Clients.LEASE;
+import static dev.holdfast.redis.Clients.ask;
+import static dev.holdfast.redis.Clients.assertTakesOver;
+import static dev.holdfast.redis.Clients.hold;
+import static dev.holdfast.redis.Clients.soon;
+import static dev.holdfast.spi.Request.Action.ENQUEUE;
+import static dev.holdfast.spi.Request.Action.TRY;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.Hold;
+import dev.holdfast.LockClient;
+import dev.holdfast.LockConfigException;
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Mode;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.testbed.Ports;
+import dev.holdfast.testbed.RedisConsole;
+import dev.holdfast.testbed.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.logging.Logger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class RestartGraceTest {
+    private static final Duration HOUR = Duration.ofHours(1);
+
+    @RegisterExtension
+    final Clients clients = new Clients();
+
+    private final RedisServer server = clients.add(RedisServer.start(RedisServer.process()));
+
+    @Test
+    void connectWaitsOutANewServerAndARestartGivesNoSecondHolder() {
+        List<String> logged = new CopyOnWriteArrayList<>();
+        Logger log = Logger.getLogger("dev.holdfast.redis");
+        log.setFilter(entry -> logged.add(entry.getMessage()));
+        clients.add(() -> log.setFilter(null));
+        server.leader().kill();
+        long before = System.nanoTime();
+        server.leader().start();
+
+        LockClient first = clients.guarded(server.plainUrl());
+        assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThanOrEqualTo(LEASE);
+        assertThat(logged).anyMatch(message -> message.contains("restart-grace"));
+
+        LockClient second = clients.guarded(server.plainUrl());
+        Hold hold = hold(first, "a");
+        server.leader().kill();
+        server.leader().start();
+        assertTakesOver(ask(second, "a"), hold);
+    }
+
+    @Test
+    void aPromotionUnderAnOpenConnectionGrantsNothingButRenewsAndKeepsRecords() {
+        BareStore bare = pastItsGrace();
+        Claim held = bare.claim("held");
+        bare.take(held);
+        RedisConsole.ask(server.leader(), "REPLICAOF", "127.0.0.1", Ports.free());
+        assertThatThrownBy(() -> bare.store.read(Name.of("r")).join()).hasCauseInstanceOf(LockUnavailableException.class);
+        RedisConsole.ask(server.leader(), "REPLICAOF", "NO", "ONE");
+
+        assertInGrace(bare.apply(TRY, bare.claim("free")));
+        assertInGrace(bare.apply(ENQUEUE, new Claim(Name.reserved("clients"), "c.1", Mode.SHARED, "")));
+        assertThat(bare.renew(held)).isInstanceOf(Outcome.Kept.class);
+        assertThat(bare.store.compareAndSet(Name.of("r"), null, "v", null).join()).isTrue();
+        assertThat(bare.store.read(Name.of("r")).join().value()).isEqualTo("v");
+    }
+
+    @Test
+    void aRestartFromAnOldSnapshotIsNoticed() {
+        BareStore bare = pastItsGrace();
+        RedisConsole.ask(server.leader(), "SAVE");
+        bare.take(bare.claim("a"));
+        server.leader().kill();
+        server.leader().start();
+        soon().ignoreExceptions().until(() -> bare.store.claims(Name.of("a")).join().isEmpty());
+        assertInGrace(bare.apply(TRY, bare.claim("a")));
+    }
+
+    @Test
+    void aFlushIsNoticed() {
+        BareStore bare = pastItsGrace();
+        bare.take(bare.claim("a"));
+        RedisConsole.ask(server.leader(), "FLUSHALL");
+        assertInGrace(bare.apply(TRY, bare.claim("a")));
+    }
+
+    @Test
+    void aFirstReplicaStartsNoGrace() {
+        BareStore bare = pastItsGrace();
+        String id = RedisConsole.ask(server.leader(), "HGET", "holdfast:state", "replid");
+        clients.add(RedisServer.start("--replicaof", "127.0.0.1", Integer.toString(server.port())));
+        soon().until(() -> !RedisConsole.ask(server.leader(), "INFO", "replication").contains(id));
+        assertThat(bare.apply(TRY, bare.claim("a"))).isInstanceOf(Outcome.Granted.class);
+    }
+
+    @Test
+    void aLeaseLongerThanTheGraceIsRefused() {
+        assertThatThrownBy(() -> clients.connect(server.plainUrl(), "lease=11s"))
+                .isInstanceOf(LockConfigException.class)
+                .hasMessageContaining("raise restart-grace");
+    }
+
+    /** A store with an hour of grace, on a server whose state says that it took over long ago. */
+    private BareStore pastItsGrace() {
+        new BareStore(server.plainUrl()).close();
+        RedisConsole.ask(server.leader(), "HSET", "holdfast:state", "since", 1);
+        return clients.add(new BareStore(server.plainUrl(), HOUR, HOUR));
+    }
+
+    private static void assertInGrace(Outcome outcome) {
+        assertThat(outcome)
+                .isInstanceOfSatisfying(
+                        Outcome.Failed.class,
+                        failed -> assertThat(failed.cause())
+                                .isInstanceOf(LockUnavailableException.class)
+                                .hasMessageContaining("restart-grace"));
+    }
+}
