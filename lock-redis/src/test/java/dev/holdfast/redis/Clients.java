@@ -16,7 +16,7 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 
 /** Opens clients and servers for one test and closes them after it; and the ways in which the tests wait. */
 final class Clients implements AfterEachCallback {
-    static final Duration PATIENCE = Duration.ofSeconds(90);
+    static final Duration PATIENCE = Duration.ofSeconds(60);
 
     /** The lease and the restart grace of {@link #guarded}. */
     static final Duration LEASE = Duration.ofSeconds(3);

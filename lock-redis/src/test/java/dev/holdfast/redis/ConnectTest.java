@@ -14,6 +14,7 @@ import dev.holdfast.LockUnavailableException;
 import dev.holdfast.testbed.Ports;
 import dev.holdfast.testbed.RedisConsole;
 import dev.holdfast.testbed.RedisServer;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -53,11 +54,12 @@ class ConnectTest {
     @CsvSource({"redis://%s", "redis-sentinel://%s/locks", "redis-cluster://%s"})
     void aServerThatIsDownIsUnavailableAndLeavesNoThread(String url) {
         String address = "127.0.0.1:" + Ports.free();
+        Set<Thread> before = Thread.getAllStackTraces().keySet();
         assertThatThrownBy(() -> clients.connect(url.formatted(address)))
                 .isInstanceOf(LockUnavailableException.class)
                 .hasMessageContaining(address);
         soon().until(() -> Thread.getAllStackTraces().keySet().stream()
-                .noneMatch(thread -> thread.getName().startsWith("holdfast-redis")));
+                .noneMatch(thread -> !before.contains(thread) && thread.getName().startsWith("holdfast-redis")));
     }
 
     @Test
