@@ -121,7 +121,11 @@ final class Members {
                     current = runner;
                 }
             }
-            runners.forEach(this::closeUnlessCurrent);
+            // The others are closed as they finish: jetcd logs a warning for each call that a close cuts short.
+closeUnlessCurrent(runner);
+if (switched && !first) {
+incumbent.close();
+}
             over.complete(null);
             if (switched && !first) {
                 onSwitch.run();

@@ -153,7 +153,8 @@ class EtcdFaultTest {
     void aFullQuotaStopsNewLocksButNotRenewalsOrReleases() throws Exception {
         try (EtcdServer small = EtcdServer.start("--quota-backend-bytes=1000000");
                 Admin operator = new Admin(small.leader());
-                LockClient client = connect(small.address());
+                BareStore doctor = new BareStore(small.address(), "doctor");
+LockClient client = connect(small.address());
                 Hold kept = take(client, "kept")) {
             Hold released = take(client, "released");
             assertThatThrownBy(() -> IntStream.range(0, 1000).forEach(i -> operator.put("filler", "x".repeat(100_000))))
@@ -166,7 +167,7 @@ class EtcdFaultTest {
             released.close();
             assertThat(operator.keys(LOCKS + "released/")).isEmpty();
             staysValid(kept, Duration.ofSeconds(4));
-            assertThat(client.diagnose().get("default"))
+            assertThat(doctor.store.diagnose().join())
                     .anyMatch(finding -> finding.level() == Finding.Level.ERROR
                             && finding.message().contains("NOSPACE"));
 
