@@ -131,10 +131,13 @@ final class EtcdStore implements LockStore {
         return maxBatch;
     }
 
-    /** One Txn can be on its way while another is on the disk. */
+    /**
+     * A Txn costs the server as much as a dozen claims in it, so near a fast server one full batch beats several small
+     * ones. Each millisecond that even the fastest Txn takes is spent waiting, and is worth another batch.
+     */
     @Override
     public int maxInFlight() {
-        return 2;
+        return (int) Math.min(4, 1 + session.fastestTxn().toMillis());
     }
 
     @Override

@@ -122,10 +122,10 @@ final class Members {
                 }
             }
             // The others are closed as they finish: jetcd logs a warning for each call that a close cuts short.
-closeUnlessCurrent(runner);
-if (switched && !first) {
-incumbent.close();
-}
+            closeUnlessCurrent(runner);
+            if (switched && !first) {
+                incumbent.close();
+            }
             over.complete(null);
             if (switched && !first) {
                 onSwitch.run();

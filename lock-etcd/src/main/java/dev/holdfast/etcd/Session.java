@@ -42,6 +42,7 @@ final class Session {
     private final Connection connection;
     private final Layout layout;
     private final AtomicLong epoch = new AtomicLong();
+    private final AtomicLong fastest = new AtomicLong(Long.MAX_VALUE);
 
     private volatile @Nullable Lease current;
     private volatile @Nullable CompletableFuture<Lease> replacing;
@@ -55,6 +56,10 @@ final class Session {
     Duration ttl() {
         Lease lease = current;
         return lease == null ? config.lease() : lease.ttl;
+    }
+
+    Duration fastestTxn() {
+        return Duration.ofNanos(fastest.get());
     }
 
     /** A lease with enough time left to claim on. Usually it takes no I/O. */
@@ -107,6 +112,7 @@ final class Session {
         if (lease.fence.get() < mine) {
             then.add(lease.put(lease.key, epochValue(mine)));
         }
+        long sentAt = config.nanoTime();
         return connection
                 .once(client -> client.getKVClient()
                         .txn()
@@ -121,6 +127,7 @@ final class Session {
                         }
                     } else if (reply.isSucceeded()) {
                         lease.fence.accumulateAndGet(mine, Math::max);
+                        fastest.accumulateAndGet(config.nanoTime() - sentAt, Math::min);
                     } else if (reply.getGetResponses().get(0).getKvs().stream()
                             .allMatch(key -> key.getValue().equals(RETIRED))) {
                         lease.retired = true;

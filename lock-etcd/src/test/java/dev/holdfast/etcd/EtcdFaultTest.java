@@ -154,7 +154,7 @@ class EtcdFaultTest {
         try (EtcdServer small = EtcdServer.start("--quota-backend-bytes=1000000");
                 Admin operator = new Admin(small.leader());
                 BareStore doctor = new BareStore(small.address(), "doctor");
-LockClient client = connect(small.address());
+                LockClient client = connect(small.address());
                 Hold kept = take(client, "kept")) {
             Hold released = take(client, "released");
             assertThatThrownBy(() -> IntStream.range(0, 1000).forEach(i -> operator.put("filler", "x".repeat(100_000))))
