@@ -125,7 +125,7 @@ final class BorrowedConnection implements Connections {
             connection.close();
             throw e;
         }
-        Database.configure(connection, timeout);
+        Dialect.of(connection).configure(connection);
         return connection;
     }
 

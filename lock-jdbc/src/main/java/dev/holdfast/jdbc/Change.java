@@ -1,90 +1,144 @@
 package dev.holdfast.jdbc;
 
+import dev.holdfast.jdbc.Sessions.Session;
+import dev.holdfast.jdbc.Step.Row;
 import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Outcome;
+import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedSet;
-import java.util.TreeSet;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** The writes of one transaction on claims, as a few statements however many claims there are. */
+/**
+ * The writes of one batch, in one round trip and a few statements however many claims there are. Releases commit apart
+ * from new claims: together they could not take their lock rows in one order, and busy clients would deadlock.
+ */
 final class Change {
-    private static final class Columns {
-        final List<String> ids = new ArrayList<>();
-        final List<String> names = new ArrayList<>();
-        final List<String> modes = new ArrayList<>();
-        final List<String> details = new ArrayList<>();
-
-        void add(Claim claim, String key) {
-            ids.add(claim.id());
-            names.add(key);
-            modes.add(Integer.toString(claim.mode().code()));
-            details.add(claim.details());
-        }
-
-        Map<String, ?> values(String session) {
-            return Map.of("ids", ids, "names", names, "modes", modes, "details", details, "session", session);
-        }
-    }
+    private static final long LOCK_ROW = 1;
 
     private final Database database;
-    private final Columns added = new Columns();
-    private final Columns updated = new Columns();
     private final Columns removed = new Columns();
-    private final List<String> sharedNow = new ArrayList<>();
-
-    /** Every client locks names in this order, so batches seldom deadlock. */
-    private final SortedSet<String> names = new TreeSet<>();
+    private final Columns updated = new Columns();
+    private final Columns departures = new Columns();
+    private final SortedMap<String, Claim> added = new TreeMap<>();
+    private final Map<String, Front> won = new HashMap<>();
+    private boolean contended;
 
     Change(Database database) {
         this.database = database;
     }
 
+    /** Adds a claim: at most one for each name. */
     void add(Claim claim, String key) {
-        added.add(claim, key);
-        names.add(key);
+        added.put(key, claim);
     }
 
     void update(Claim claim, String key) {
         updated.add(claim, key);
-        names.add(key);
         if (claim.mode().isShared()) {
-            sharedNow.add(key);
+            departures.add(claim.id(), key);
         }
     }
 
-    void remove(String id, String key) {
-        removed.ids.add(id);
-        removed.names.add(key);
-        names.add(key);
+    void remove(Claim claim, String key) {
+        removed.add(claim, key);
+        departures.add(claim, key);
     }
 
-    List<String> added() {
-        return added.ids;
+    boolean adds() {
+        return !added.isEmpty();
     }
 
-    /** The statements, in a list that the caller may add to. Added claims belong to {@code session}. */
-    List<Step> steps(String session) {
-        List<Step> steps = new ArrayList<>();
-        if (names.isEmpty()) {
-            return steps;
-        }
-        boolean adds = !added.ids.isEmpty();
-        steps.add(database.step(adds ? "own-names" : "lock-names", Map.of("names", List.copyOf(names))));
-        if (adds) {
-            steps.add(database.step("add-claims", added.values(session)));
-        }
-        if (!updated.ids.isEmpty()) {
-            steps.add(database.step("update-claims", updated.values(session)));
-            sharedNow.forEach(key -> steps.add(database.step("wake-readers", Map.of("name", key))));
-        }
-        if (!removed.ids.isEmpty()) {
-            steps.add(database.step("remove-claims", removed.values(session)));
-        }
-        if (!adds && updated.ids.isEmpty()) {
+    /**
+     * Commits it all.
+     *
+     * @param session whom the added claims belong to; null if there are none
+     * @param read a query to run afterwards
+     */
+    void write(@Nullable Session session, @Nullable Step read) throws SQLException {
+        List<List<Step>> transactions = new ArrayList<>();
+        Step removal = database.step("remove-claims", removed.values());
+        if (removed.size() > 0) {
             // A crash can only bring a released claim back. Nobody holds by it, and its owner's heartbeat removes it.
-            steps.add(database.step("no-flush", Map.of()));
+            Step noFlush = database.step("no-flush", Map.of());
+            transactions.add(
+                    removed.size() == 1
+                            ? List.of(noFlush, removal)
+                            : List.of(noFlush, database.step("order-removal", removed.values()), removal));
         }
-        return steps;
+        if (updated.size() > 0) {
+            transactions.add(List.of(database.step("update-claims", updated.values())));
+        }
+        Columns claims = new Columns();
+        added.forEach((key, claim) -> claims.add(claim, key));
+        Step addition = database.step("add-claims", claims.values(session == null ? "" : session.id()));
+        if (session != null) {
+            transactions.add(List.of(addition));
+        }
+        if (read != null) {
+            transactions.add(List.of(read));
+        }
+        if (!transactions.isEmpty()) {
+            database.runEach(transactions);
+        }
+        if (session != null) {
+            findWinners(addition.rows(), session);
+        }
+        contended = removal.changed() != 2 * removed.size();
+        if (contended || departures.size() > removed.size()) {
+            wake();
+        }
+    }
+
+    Set<String> addedNames() {
+        return added.keySet();
+    }
+
+    /** The queues of the names whose lock rows were inserted, where the database says which those are. */
+    Map<String, Front> wonNames() {
+        return won;
+    }
+
+    /** The released names, if any of them kept its lock row. */
+    List<String> contendedRemovals() {
+        return contended ? removed.keys() : List.of();
+    }
+
+    /** It runs after the commit, as a new claim's read does, so at least one of the two sees the other. */
+    private void wake() throws SQLException {
+        Step wake = database.step("wake", departures.values());
+        if (wake.size() > 0) {
+            database.run(List.of(wake));
+        }
+    }
+
+    /** The rows are those written: each with an id, its sequence number, and the server's identity. */
+    private void findWinners(List<Row> rows, Session session) {
+        Set<String> firsts = new HashSet<>();
+        Map<String, Long> sequences = new HashMap<>();
+        for (Row row : rows) {
+            long sequence = row.number(1);
+            if (sequence == LOCK_ROW) {
+                firsts.add(row.text(0));
+            } else if (sequence > LOCK_ROW
+                    && !row.isNull(2)
+                    && row.text(2).equals(session.term().serverId())) {
+                sequences.put(row.text(0), sequence);
+            }
+        }
+        added.forEach((key, claim) -> {
+            Long sequence = sequences.get(claim.id());
+            if (sequence != null && firsts.contains(claim.id())) {
+                long token = Outcome.Granted.tokenOf(session.term().tokenBase() + sequence);
+                Front.Entry only = new Front.Entry(claim.id(), claim.mode(), token, session.id(), 0, "");
+                won.put(key, new Front(List.of(only), true));
+            }
+        });
     }
 }

@@ -21,11 +21,15 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * The algorithm. A name's queue is its rows in {@code holdfast_claim}, in order of sequence.
+ * The algorithm. A name in use has a lock row, and a row for each claim. The claims in order of sequence are its queue.
  *
- * <p>A batch is one transaction. It first owns each name's row in {@code holdfast_lock}, by inserting or locking it, and
- * only then adds claims. So a name's sequence numbers are drawn in the order of their commits, and nobody can later
- * appear ahead of a claim. That makes a grant a fact about the queue, which {@link Turn} reads off it: it needs no write.
+ * <p>A claim first owns the lock row, by inserting or locking it, and only then draws its sequence number. So a name's
+ * numbers are drawn in the order of their commits, and nobody can later appear ahead of a claim. That makes a grant a
+ * fact about the queue, which {@link Turn} reads off it: it needs no write.
+ *
+ * <p>The lock row outlasts the name's claims, so the claim that inserts it has won without reading. Its release deletes
+ * the row too, unless another claim has marked it contended. {@link Sweeper} deletes such a row later, under {@code
+ * SELECT ... FOR UPDATE}, if no claim is left.
  *
  * <p>One thread uses it.
  */
@@ -37,6 +41,7 @@ final class Claims {
     private final Queues queues;
     private final Waiters waiters;
     private final Heartbeat heartbeat;
+    private final Sweeper sweeper;
 
     Claims(
             Database database,
@@ -44,7 +49,8 @@ final class Claims {
             Sessions sessions,
             Queues queues,
             Waiters waiters,
-            Heartbeat heartbeat) {
+            Heartbeat heartbeat,
+            Sweeper sweeper) {
         this.database = database;
         this.config = config;
         this.keys = new Keys(config.namespace());
@@ -52,68 +58,79 @@ final class Claims {
         this.queues = queues;
         this.waiters = waiters;
         this.heartbeat = heartbeat;
+        this.sweeper = sweeper;
     }
 
     List<Outcome> apply(List<Request> batch) throws SQLException {
-        try {
-            return decide(batch);
-        } catch (SQLException e) {
-            if (Fault.of(e) != Fault.BLOCKED || batch.size() == 1) {
-                throw e;
-            }
-        }
-        // Someone is sitting on one name's row, which must not fail the others.
-        List<Outcome> outcomes = new ArrayList<>();
-        for (Request request : batch) {
-            try {
-                outcomes.addAll(decide(List.of(request)));
-            } catch (SQLException e) {
-                outcomes.add(new Outcome.Failed(Fault.explain(e, config, false)));
-            }
-        }
-        return outcomes;
-    }
-
-    private List<Outcome> decide(List<Request> batch) throws SQLException {
         Set<String> busy = busyTries(batch);
         Change change = new Change(database);
         Set<String> watched = new HashSet<>();
         for (Request request : batch) {
-            Claim claim = request.claim();
-            String key = keys.of(claim.name());
-            if (request.action() == RELEASE) {
-                heartbeat.forget(claim.id());
-                waiters.remove(key, claim.id());
-                change.remove(claim.id(), key);
-            } else if (request.action() == UPDATE) {
-                change.update(claim, key);
-            } else if (adds(request) && !busy.contains(claim.id())) {
-                change.add(claim, key);
-            }
-            if (request.action() == RELEASE ? waiters.any(key) : !busy.contains(claim.id())) {
-                watched.add(key);
+            if (!busy.contains(request.claim().id())) {
+                plan(request, change, watched);
             }
         }
-        List<Step> steps =
-                change.steps(change.added().isEmpty() ? "" : sessions.ensure().id());
-        change.added().forEach(heartbeat::expect);
         Queues.Query query = queues.query(watched);
-        if (!watched.isEmpty()) {
-            steps.add(query.step());
+        try {
+            change.write(change.adds() ? sessions.ensure() : null, watched.isEmpty() ? null : query.step());
+        } catch (SQLException e) {
+            if (Fault.of(e) == Fault.BLOCKED && batch.size() > 1) {
+                return applySingly(batch);
+            }
+            throw e;
         }
-        if (!steps.isEmpty()) {
-            database.run(steps);
-        }
-        Map<String, Front> fronts = queues.fronts(query);
+        sweeper.tidySoon(change.contendedRemovals());
 
+        Map<String, Front> fronts = queues.fronts(query);
+        fronts.putAll(change.wonNames());
+        List<String> unread = change.addedNames().stream()
+                .filter(key -> !fronts.containsKey(key))
+                .toList();
+        if (!unread.isEmpty()) {
+            fronts.putAll(queues.fronts(unread));
+        }
         List<Outcome> outcomes = new ArrayList<>(batch.size());
         for (Request request : batch) {
-            String key = keys.of(request.claim().name());
             boolean gone =
                     request.action() == RELEASE || busy.contains(request.claim().id());
-            outcomes.add(gone ? Outcome.GONE : answer(request, key, Objects.requireNonNull(fronts.get(key))));
+            outcomes.add(gone ? Outcome.GONE : answer(request, fronts));
         }
         fronts.forEach(waiters::look);
+        return outcomes;
+    }
+
+    /** Adds a request's write to {@code change}, and to {@code watched} a name whose queue will have to be read. */
+    private void plan(Request request, Change change, Set<String> watched) {
+        Claim claim = request.claim();
+        String key = keys.of(claim.name());
+        boolean read = true;
+        if (request.action() == RELEASE) {
+            heartbeat.forget(claim.id());
+            waiters.remove(key, claim.id());
+            change.remove(claim, key);
+            read = waiters.any(key);
+        } else if (request.action() == UPDATE) {
+            change.update(claim, key);
+        } else if (adds(request)) {
+            heartbeat.expect(claim.id());
+            change.add(claim, key);
+            read = waiters.any(key) || sweeper.isUntidy(key);
+        }
+        if (read) {
+            watched.add(key);
+        }
+    }
+
+    /** Someone is sitting on one name's row, which must not fail the others. */
+    private List<Outcome> applySingly(List<Request> batch) {
+        List<Outcome> outcomes = new ArrayList<>();
+        for (Request request : batch) {
+            try {
+                outcomes.addAll(apply(List.of(request)));
+            } catch (SQLException e) {
+                outcomes.add(new Outcome.Failed(Fault.explain(e, config, false)));
+            }
+        }
         return outcomes;
     }
 
@@ -138,8 +155,10 @@ final class Claims {
         return busy;
     }
 
-    private Outcome answer(Request request, String key, Front front) {
+    private Outcome answer(Request request, Map<String, Front> fronts) {
         Claim claim = request.claim();
+        String key = keys.of(claim.name());
+        Front front = Objects.requireNonNull(fronts.get(key));
         Session session = sessions.current();
         int index = front.indexOf(claim.id());
         if (session == null
@@ -173,9 +192,12 @@ final class Claims {
     }
 
     private static List<Claim> claims(List<Request> batch, Request.Action action) {
-        return batch.stream()
-                .filter(request -> request.action() == action)
-                .map(Request::claim)
-                .toList();
+        List<Claim> claims = new ArrayList<>();
+        for (Request request : batch) {
+            if (request.action() == action) {
+                claims.add(request.claim());
+            }
+        }
+        return claims;
     }
 }

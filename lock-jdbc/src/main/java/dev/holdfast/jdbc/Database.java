@@ -3,7 +3,6 @@ package dev.holdfast.jdbc;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +28,8 @@ final class Database {
     /** Finds out what the connections lead to. */
     static Database over(Connections connections) throws SQLException {
         return connections.use(connection -> {
-            Dialect dialect = Dialect.of(connection);
-            return dialect == Dialect.POSTGRESQL
+            Dialect dialect = connections instanceof OwnPool ? Dialect.ofOwn(connection) : Dialect.of(connection);
+            return dialect.isPostgres()
                     ? new Database(connections, dialect, true, PostgresDriver.isBehindPooler(connection))
                     : new Database(connections, dialect, takesManyStatements(connection), false);
         });
@@ -42,17 +41,6 @@ final class Database {
         this.together = together;
         this.pooled = pooled;
         this.tuning = pooled ? PostgresDriver::keepUnnamed : Step.Tuning.NONE;
-    }
-
-    /** Makes a new connection what {@link Connections} promises. */
-    static void configure(Connection connection, Duration timeout) throws SQLException {
-        Dialect dialect = Dialect.of(connection);
-        connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
-        connection.setAutoCommit(true);
-        if (dialect.configuresConnections()) {
-            connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
-        }
-        dialect.step("configure").run(connection);
     }
 
     Dialect dialect() {
@@ -79,8 +67,27 @@ final class Database {
         return step;
     }
 
-    /** Runs steps as one transaction, and again if it loses a deadlock. Their results count only once it returns. */
+    /** Runs steps as one transaction. */
     void run(List<Step> steps) throws SQLException {
+        runEach(List.of(steps));
+    }
+
+    /**
+     * Runs transactions one after the other, and all again if one loses a deadlock. So only the last that writes may be
+     * unfit to repeat. The results count only once it returns.
+     */
+    void runEach(List<List<Step>> transactions) throws SQLException {
+        List<Step> steps = new ArrayList<>();
+        for (int i = 0; i < transactions.size(); i++) {
+            List<Step> transaction = transactions.get(i);
+            if (commitsByItself(transaction, i == transactions.size() - 1)) {
+                steps.addAll(transaction);
+            } else {
+                steps.add(dialect.step("begin"));
+                steps.addAll(transaction);
+                steps.add(dialect.step("commit"));
+            }
+        }
         for (int attempt = 1; ; attempt++) {
             try {
                 connections.use(connection -> transact(connection, steps));
@@ -104,17 +111,18 @@ final class Database {
         });
     }
 
-    private boolean transact(Connection connection, List<Step> steps) throws SQLException {
-        if (dialect.configuresConnections()
-                && steps.stream().mapToInt(Step::size).sum() == 1) {
-            return send(connection, steps);
+    /** In autocommit, MySQL commits each statement, and PostgreSQL all that are left at the end of a round trip. */
+    private boolean commitsByItself(List<Step> transaction, boolean last) {
+        int statements = 0;
+        for (Step step : transaction) {
+            statements += step.size();
         }
-        List<Step> all = new ArrayList<>(steps.size() + 2);
-        all.add(dialect.step("begin"));
-        all.addAll(steps);
-        all.add(dialect.step("commit"));
+        return dialect.configuresConnections() && (dialect.isPostgres() ? last : statements == 1);
+    }
+
+    private boolean transact(Connection connection, List<Step> steps) throws SQLException {
         try {
-            return send(connection, all);
+            return send(connection, steps);
         } catch (SQLException e) {
             try {
                 send(connection, List.of(dialect.step("rollback")));

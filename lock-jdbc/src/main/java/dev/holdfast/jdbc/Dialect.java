@@ -13,7 +13,8 @@ import java.util.Map;
 enum Dialect {
     MYSQL("mysql", new Statements("mysql.sql")),
     MARIADB("mysql", new Statements("mysql.sql", "mariadb.sql")),
-    POSTGRESQL("postgresql", new Statements("postgresql.sql"));
+    POSTGRESQL("postgresql", new Statements("postgresql.sql")),
+    POSTGRESQL_DIRECT("postgresql", new Statements("postgresql.sql", "postgresql-direct.sql"));
 
     private final String family;
     private final Statements statements;
@@ -35,6 +36,16 @@ enum Dialect {
         };
     }
 
+    /** As {@link #of}, for a connection whose settings are Holdfast's to change for good. */
+    static Dialect ofOwn(Connection connection) throws SQLException {
+        Dialect dialect = of(connection);
+        return dialect == POSTGRESQL && !PostgresDriver.isBehindPooler(connection) ? POSTGRESQL_DIRECT : dialect;
+    }
+
+    boolean isPostgres() {
+        return this == POSTGRESQL || this == POSTGRESQL_DIRECT;
+    }
+
     Step step(String name) {
         return step(name, Map.of());
     }
@@ -43,9 +54,18 @@ enum Dialect {
         return new Step(statements.get(name), values);
     }
 
-    /** Whether {@code configure} sets a connection up for good, so that a lone statement needs no {@code begin}. */
+    /** Whether {@code configure} sets a connection up for good, so that {@code begin} only begins. */
     boolean configuresConnections() {
         return this != POSTGRESQL;
+    }
+
+    /** Puts a connection in autocommit, with the settings that the statements count on. */
+    void configure(Connection connection) throws SQLException {
+        connection.setAutoCommit(true);
+        if (configuresConnections()) {
+            connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+        }
+        step("configure").run(connection);
     }
 
     /** The name of a file of DDL: {@code schema} or {@code fence}. */

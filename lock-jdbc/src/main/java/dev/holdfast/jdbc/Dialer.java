@@ -58,7 +58,8 @@ final class Dialer implements DataSource {
     private Connection dial() throws SQLException {
         Connection connection = url.connect();
         try {
-            Database.configure(connection, timeout);
+            connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
+            Dialect.ofOwn(connection).configure(connection);
             return connection;
         } catch (SQLException | RuntimeException e) {
             connection.close();

@@ -51,6 +51,8 @@ final class DriverUrl {
             properties.put("allowMultiQueries", "true");
             properties.put("useLocalSessionState", "true");
             properties.put("useServerPrepStmts", "false");
+            properties.put("cachePrepStmts", "true");
+            properties.put("prepStmtCacheSqlLimit", "2048");
         } else {
             properties.put("ApplicationName", "holdfast");
         }

@@ -39,7 +39,7 @@ record Front(List<Entry> entries, boolean whole) {
 
     /** The claim's index, or -1. */
     int indexOf(String id) {
-        for (int i = entries.size() - 1; i >= 0; i--) {
+        for (int i = 0; i < entries.size(); i++) {
             if (entries.get(i).id.equals(id)) {
                 return i;
             }

@@ -78,17 +78,24 @@ final class JdbcStore implements LockStore {
         sessions = new Sessions(database, server, config);
         sweeper = new Sweeper(database, work, sessions.lease());
         queues = new Queues(database, sessions, sweeper::expectDeadClaims);
-        boolean canListen =
-                database.dialect() == Dialect.POSTGRESQL && !database.isBehindPooler() && config.connection() == null;
+        boolean canListen = database.dialect() == Dialect.POSTGRESQL_DIRECT;
         notifications = new Notifications(connections, config.clientId(), canListen);
         heartbeat = new Heartbeat(database, sessions, config.clientId(), sweeper::removeSoon);
         Waiters waiters = new Waiters(work, queues, sessions, listener, notifications);
-        claims = new Claims(database, config, sessions, queues, waiters, heartbeat);
+        claims = new Claims(database, config, sessions, queues, waiters, heartbeat, sweeper);
         records = new Records(database, keys);
     }
 
+    static List<List<String>> batches(List<String> all) {
+        List<List<String>> batches = new ArrayList<>();
+        for (int from = 0; from < all.size(); from += BATCH) {
+            batches.add(all.subList(from, Math.min(all.size(), from + BATCH)));
+        }
+        return batches;
+    }
+
     void start(StoreConfig config) throws SQLException, InterruptedException {
-        Duration grace = server.admit();
+        Duration grace = server.admit().graceLeft();
         if (!grace.isZero()) {
             LOG.log(
                     Level.INFO,
@@ -172,13 +179,14 @@ final class JdbcStore implements LockStore {
     @Override
     public void close() {
         notifications.close();
-        work.close();
-        CompletableFuture<Boolean> farewell = renewal.call(() -> {
+        CompletableFuture<Boolean> farewell = work.call(() -> {
             try (connections) {
+                sweeper.tidy();
                 sessions.close();
                 return true;
             }
         });
+        work.close();
         renewal.close();
         if (!farewell.exceptionally(failure -> false)
                 .completeOnTimeout(false, CLOSE_MS, TimeUnit.MILLISECONDS)

@@ -29,6 +29,14 @@ final class Server {
     /** The base also follows the clock, for when the last jump was lost too, or the tables were made anew. */
     private static final long CLAIMS_PER_SECOND = 1L << 14;
 
+    /**
+     * A server that may grant locks.
+     *
+     * @param tokenBase what is added to its sequence numbers
+     * @param graceLeft how long it must still wait
+     */
+    record Term(String serverId, long tokenBase, Duration graceLeft) {}
+
     private record Settings(String version, boolean readOnly, String neededToFlush, long connections) {}
 
     private final Database database;
@@ -43,8 +51,8 @@ final class Server {
         this.allowsUnflushed = config.booleanOption(JdbcBackend.ALLOW_UNFLUSHED, false);
     }
 
-    /** Checks the server, creates the tables if they are absent, and returns how long until it may grant. */
-    Duration admit() throws SQLException {
+    /** Checks the server, and creates the tables if they are absent. */
+    Term admit() throws SQLException {
         Settings settings = settings();
         if (settings.readOnly) {
             throw new SQLException("It is a replica, or in read-only mode", "25006");
@@ -68,7 +76,7 @@ final class Server {
             }
             state = state();
         }
-        return Duration.of(Math.max(0, state.number(3)), ChronoUnit.MICROS);
+        return new Term(state.text(1), state.number(4), Duration.of(Math.max(0, state.number(3)), ChronoUnit.MICROS));
     }
 
     List<Finding> diagnose() throws SQLException {

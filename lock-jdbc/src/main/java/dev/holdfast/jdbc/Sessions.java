@@ -19,7 +19,7 @@ final class Sessions {
      *
      * @param validUntil the clock reading before which no rival can end it
      */
-    record Session(String id, long validUntil) {}
+    record Session(String id, Server.Term term, long validUntil) {}
 
     private final Database database;
     private final Server server;
@@ -60,7 +60,7 @@ final class Sessions {
         if (session == null) {
             return null;
         }
-        Session renewed = new Session(session.id, config.nanoTime() + lease().toNanos());
+        Session renewed = new Session(session.id, session.term, config.nanoTime() + lease().toNanos());
         if (database.run("renew-session", Map.of("id", session.id)).changed() == 0) {
             abandon(session.id);
         }
@@ -81,13 +81,13 @@ final class Sessions {
     }
 
     private Session open() throws SQLException {
-        Duration grace = server.admit();
+        Server.Term term = server.admit();
         opened++;
-        Session session = new Session(config.clientId() + "-" + opened, config.nanoTime() + lease().toNanos());
-        Map<String, ?> row = Map.of("id", session.id, "leaseMs", leaseMs);
+        Session session = new Session(config.clientId() + "-" + opened, term, config.nanoTime() + lease().toNanos());
+        Map<String, ?> row = Map.of("id", session.id, "leaseMs", leaseMs, "base", term.tokenBase());
         if (database.run("open-session", row).changed() == 0) {
             throw new LockUnavailableException("Another server has taken over " + config + ". It grants nothing for "
-                    + grace.toMillis() + " ms more, until the holds that it may have missed have ended.");
+                    + term.graceLeft().toMillis() + " ms more, until the holds that it may have missed have ended.");
         }
         current.set(session);
         return session;

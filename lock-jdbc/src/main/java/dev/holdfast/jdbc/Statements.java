@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  * The SQL of one dialect, read from {@code .sql} resources.
  *
  * <p>A line {@code --# name} starts an entry of any number of statements, each ending its line with a semicolon.
- * <code>{name}</code> stands for an earlier entry's text. {@link Template} explains the parameters.
+ * <code>{name}</code> stands for another entry's text. {@link Template} explains the parameters.
  */
 final class Statements {
     private static final Pattern ENTRY = Pattern.compile("(?m)^--# ");
@@ -34,11 +34,9 @@ final class Statements {
                 .flatMap(file -> ENTRY.splitAsStream(read(file)).skip(1))
                 .forEach(entry -> {
                     String name = entry.lines().findFirst().orElseThrow();
-                    String text = INCLUDE.matcher(withoutComments(entry.substring(name.length())))
-                            .replaceAll(found -> Matcher.quoteReplacement(texts.get(found.group(1))));
-                    texts.put(name, text);
-                    entries.put(name, split(text));
+                    texts.put(name, withoutComments(entry.substring(name.length())));
                 });
+        texts.keySet().forEach(name -> entries.put(name, split(resolve(name, texts))));
     }
 
     /** The statements of a file that has no entries. */
@@ -48,6 +46,11 @@ final class Statements {
 
     List<Template> get(String name) {
         return Objects.requireNonNull(entries.get(name), name);
+    }
+
+    private static String resolve(String name, Map<String, String> texts) {
+        return INCLUDE.matcher(Objects.requireNonNull(texts.get(name), name))
+                .replaceAll(found -> Matcher.quoteReplacement(resolve(found.group(1), texts)));
     }
 
     private static String withoutComments(String text) {

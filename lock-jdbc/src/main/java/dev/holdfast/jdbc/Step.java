@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Statements with their values and, once they have run, the result of the last. */
+/** Statements with their values and, once they have run, the rows of all and the count of the last. */
 final class Step {
     /** Lets {@code end-frozen} tell Holdfast's statements from the application's. */
     private static final String MARK = " /* holdfast */";
@@ -46,7 +46,7 @@ final class Step {
 
     private final List<Template> statements;
     private final Map<String, ?> values;
-    private List<Row> rows = List.of();
+    private final List<Row> rows = new ArrayList<>();
     private int changed;
 
     Step(List<Template> statements, Map<String, ?> values) {
@@ -78,10 +78,11 @@ final class Step {
     }
 
     Step run(Connection connection, Tuning tuning) throws SQLException {
+        rows.clear();
         for (Template statement : statements) {
             Step one = new Step(List.of(statement), values);
             runTogether(connection, tuning, List.of(one));
-            rows = one.rows;
+            rows.addAll(one.rows);
             changed = one.changed;
         }
         return this;
@@ -93,6 +94,7 @@ final class Step {
         List<Object> bound = new ArrayList<>();
         List<Step> owners = new ArrayList<>();
         for (Step step : steps) {
+            step.rows.clear();
             for (Template statement : step.statements) {
                 statement.expand(step.values, sql.append(owners.isEmpty() ? "" : ";"), bound);
                 sql.append(MARK);
@@ -127,7 +129,6 @@ final class Step {
         }
         ResultSet result = statement.getResultSet();
         int width = result.getMetaData().getColumnCount();
-        rows = new ArrayList<>();
         while (result.next()) {
             @Nullable String[] columns = new @Nullable String[width];
             for (int i = 0; i < width; i++) {

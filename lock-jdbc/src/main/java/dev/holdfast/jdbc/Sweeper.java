@@ -3,23 +3,29 @@ package dev.holdfast.jdbc;
 import dev.holdfast.jdbc.Step.Row;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Future;
 
 /**
- * Removes what crashed clients left, in any namespace, a batch at a time between the lane's other work. Exclusion never
- * depends on it.
+ * Removes the lock rows that releases leave, and what crashed clients left in any namespace. It works a batch at a time,
+ * between the lane's other work. Exclusion never depends on it.
  */
 final class Sweeper {
     /** A sweep reads all claims only when it knows of dead ones, or this seldom. */
     private static final int SWEEPS_PER_SCAN = 60;
 
+    private static final Duration TIDY_DELAY = Duration.ofMillis(100);
     private static final Duration LONGEST_PERIOD = Duration.ofSeconds(5);
     private static final Map<String, ?> A_BATCH = Map.of("most", JdbcStore.BATCH);
 
     private final Database database;
     private final Lane lane;
     private final long period;
+    private final Set<String> untidy = new HashSet<>();
     private int sweepsUntilScan;
 
     Sweeper(Database database, Lane lane, Duration lease) {
@@ -37,10 +43,35 @@ final class Sweeper {
         sweepsUntilScan = 0;
     }
 
+    /** Notes names whose lock rows may have outlasted their claims. A busy name is looked at once for many releases. */
+    void tidySoon(Collection<String> keys) {
+        if (untidy.isEmpty() && !keys.isEmpty()) {
+            Future<?> unused = lane.schedule(this::tidy, TIDY_DELAY.toNanos());
+        }
+        untidy.addAll(keys);
+    }
+
+    /** Whether this client lately found the name contended. */
+    boolean isUntidy(String key) {
+        return untidy.contains(key);
+    }
+
+    void tidy() throws SQLException {
+        List<String> keys = List.copyOf(untidy);
+        untidy.clear();
+        try {
+            for (List<String> some : JdbcStore.batches(keys)) {
+                database.run("remove-unused-names", Map.of("names", some));
+            }
+        } catch (SQLException e) {
+            expectDeadClaims();
+            throw e;
+        }
+    }
+
     /** Removes claims by id. Any thread may call it. */
     void removeSoon(List<String> ids) {
-        for (int from = 0; from < ids.size(); from += JdbcStore.BATCH) {
-            List<String> some = ids.subList(from, Math.min(ids.size(), from + JdbcStore.BATCH));
+        for (List<String> some : JdbcStore.batches(ids)) {
             lane.execute(() ->
                     remove(database.run("claims-by-id", Map.of("ids", some)).rows()));
         }
@@ -66,7 +97,11 @@ final class Sweeper {
         if (dead.size() == JdbcStore.BATCH) {
             lane.execute(() -> sweepClaims(dead.get(dead.size() - 1).text(0)));
         } else {
-            remove(database.run("unused-names", A_BATCH).rows());
+            List<String> unused = database.run("unused-names", A_BATCH).texts();
+            tidySoon(unused);
+            if (unused.size() == JdbcStore.BATCH) {
+                expectDeadClaims();
+            }
         }
     }
 
@@ -82,9 +117,11 @@ final class Sweeper {
 
     private void remove(List<Row> idsAndKeys) throws SQLException {
         if (!idsAndKeys.isEmpty()) {
-            Change change = new Change(database);
-            idsAndKeys.forEach(row -> change.remove(row.text(0), row.text(1)));
-            database.run(change.steps(""));
+            Columns dead = new Columns();
+            idsAndKeys.forEach(row -> dead.add(row.text(0), row.text(1)));
+            database.run(List.of(
+                    database.step("order-removal", dead.values()), database.step("remove-claims", dead.values())));
+            tidySoon(dead.keys());
         }
     }
 }

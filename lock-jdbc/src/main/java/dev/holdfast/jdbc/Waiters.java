@@ -156,8 +156,8 @@ final class Waiters {
 
     private void read(List<String> keys) throws SQLException {
         Map<String, Front> fronts = new HashMap<>();
-        for (int from = 0; from < keys.size(); from += JdbcStore.BATCH) {
-            fronts.putAll(queues.fronts(keys.subList(from, Math.min(keys.size(), from + JdbcStore.BATCH))));
+        for (List<String> some : JdbcStore.batches(keys)) {
+            fronts.putAll(queues.fronts(some));
         }
         fronts.forEach(this::look);
     }

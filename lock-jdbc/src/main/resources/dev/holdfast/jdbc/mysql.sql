@@ -41,7 +41,7 @@ SELECT VERSION(), @@global.read_only,
   @@global.max_connections;
 
 --# server
-SELECT layout, server_id, {this-server}, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), grants_from)
+SELECT layout, server_id, {this-server}, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), grants_from), token_base
 FROM holdfast_server WHERE id = 1;
 
 --# adopt
@@ -59,7 +59,8 @@ DELETE FROM holdfast_session WHERE server_id <> {this-server};
 --# open-session
 INSERT INTO holdfast_session
 SELECT :id, server_id, token_base, :leaseMs, UTC_TIMESTAMP(6) + INTERVAL 1000 * :leaseMs MICROSECOND
-FROM holdfast_server WHERE id = 1 AND server_id = {this-server} AND grants_from <= UTC_TIMESTAMP(6);
+FROM holdfast_server WHERE id = 1 AND token_base = :base AND server_id = {this-server}
+  AND grants_from <= UTC_TIMESTAMP(6);
 
 -- The row always changes, so that it is counted under useAffectedRows too.
 --# renew-session
@@ -76,36 +77,46 @@ WHERE id IN ([:ids]) AND expires_at <= UTC_TIMESTAMP(6);
 
 -- Claims
 
---# own-names
-INSERT INTO holdfast_lock VALUES [(:names)] ON DUPLICATE KEY UPDATE name = name;
+--# into-locks
+INTO holdfast_lock (name, seq, id, session_id, mode, details) VALUES [(:names, 1, :ids, :session, 0, '')]
 
---# lock-names
-SELECT 1 FROM holdfast_lock FORCE INDEX (PRIMARY) WHERE name IN ([:names]) FOR UPDATE;
+--# claim-rows
+[(:names, NULL, :ids, :session, :modes, :details)]
 
 --# add-claims
-INSERT INTO holdfast_claim (id, name, mode, session_id, details) VALUES [(:ids, :names, :modes, :session, :details)]
-ON DUPLICATE KEY UPDATE id = id;
+INSERT {into-locks} ON DUPLICATE KEY UPDATE contended = TRUE;
+INSERT INTO holdfast_lock (name, seq, id, session_id, mode, details) VALUES {claim-rows};
 
 --# update-claims
-UPDATE holdfast_claim FORCE INDEX (PRIMARY)
+UPDATE holdfast_lock FORCE INDEX (holdfast_lock_id)
 SET details = ELT(FIELD(id, [:ids]), [:details]), mode = IF(ELT(FIELD(id, [:ids]), [:modes]) = '-1', -1, mode)
-WHERE id IN ([:ids]);
+WHERE id IN ([:ids]) AND seq > 1;
+
+--# lock-names
+SELECT 1 FROM holdfast_lock FORCE INDEX (PRIMARY) WHERE name IN ([:names]) AND seq = 1 FOR UPDATE;
+
+-- InnoDB finds a deadlock at once, so running again costs less than locking in order.
+--# order-removal
 
 --# remove-claims
-DELETE holdfast_claim FROM holdfast_claim FORCE INDEX (PRIMARY) WHERE id IN ([:ids]);
-DELETE holdfast_lock FROM holdfast_lock FORCE INDEX (PRIMARY) WHERE name IN ([:names])
-  AND (SELECT 1 FROM holdfast_claim c FORCE INDEX (holdfast_claim_queue) WHERE c.name = holdfast_lock.name LIMIT 1) IS NULL;
+DELETE holdfast_lock FROM holdfast_lock FORCE INDEX (holdfast_lock_id) WHERE id IN ([:ids]) AND NOT contended;
 
---# wake-readers
+--# remove-unused-names
+{lock-names}
+DELETE l FROM holdfast_lock l FORCE INDEX (PRIMARY)
+  LEFT JOIN holdfast_lock c FORCE INDEX (PRIMARY) ON c.name = l.name AND c.seq > 1
+WHERE l.name IN ([:names]) AND l.seq = 1 AND c.name IS NULL;
+
+--# wake
 
 --# queue-columns
 c.name, c.id, c.mode, c.seq + s.token_base, c.session_id,
   TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), s.expires_at), s.server_id = {this-server}
 
 --# queue-rows
-holdfast_claim c FORCE INDEX (holdfast_claim_queue)
+holdfast_lock c FORCE INDEX (PRIMARY)
   LEFT JOIN holdfast_session s FORCE INDEX (PRIMARY) ON s.id = c.session_id
-WHERE c.name IN ([:names]) ORDER BY c.name, c.seq LIMIT :most
+WHERE c.name IN ([:names]) AND c.seq > 1 ORDER BY c.name, c.seq LIMIT :most
 
 --# queues
 SELECT {queue-columns}, '' FROM {queue-rows};
@@ -114,13 +125,14 @@ SELECT {queue-columns}, '' FROM {queue-rows};
 SELECT {queue-columns}, c.details FROM {queue-rows};
 
 --# session-claims
-SELECT id FROM holdfast_claim WHERE id > :low AND id < :high AND session_id = :session;
+SELECT id FROM holdfast_lock WHERE id > :low AND id < :high AND session_id = :session AND seq > 1;
 
 --# claims-by-id
-SELECT id, name FROM holdfast_claim WHERE id IN ([:ids]);
+SELECT id, name FROM holdfast_lock WHERE id IN ([:ids]) AND seq > 1;
 
 --# names
-SELECT name FROM holdfast_lock WHERE name > :after AND name >= :low AND name < :high ORDER BY name LIMIT :most;
+SELECT name FROM holdfast_lock FORCE INDEX (PRIMARY)
+WHERE name > :after AND name >= :low AND name < :high AND seq = 1 ORDER BY name LIMIT :most;
 
 -- Records
 
@@ -151,12 +163,11 @@ DELETE FROM holdfast_record WHERE name = :name AND content = :expected AND {live
 SELECT id FROM holdfast_session WHERE expires_at <= UTC_TIMESTAMP(6) LIMIT :most;
 
 --# dead-claims
-SELECT c.id, c.name FROM holdfast_claim c LEFT JOIN holdfast_session s ON s.id = c.session_id
-WHERE c.id > :after AND s.id IS NULL ORDER BY c.id LIMIT :most;
+SELECT id, name FROM holdfast_lock
+WHERE id > :after AND seq > 1 AND session_id NOT IN (SELECT id FROM holdfast_session) ORDER BY id LIMIT :most;
 
 --# unused-names
-SELECT '', l.name FROM holdfast_lock l
-WHERE NOT EXISTS (SELECT 1 FROM holdfast_claim c WHERE c.name = l.name) LIMIT :most;
+SELECT name FROM holdfast_lock GROUP BY name HAVING MAX(seq) = 1 LIMIT :most;
 
 --# expired-records
 SELECT name FROM holdfast_record WHERE expires_at <= UTC_TIMESTAMP(6) LIMIT :most;

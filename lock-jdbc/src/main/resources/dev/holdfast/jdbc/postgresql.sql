@@ -11,18 +11,25 @@
 --# configure
 --# restore
 
--- Settings last for the transaction, so they work behind a pooler. The tables are often empty when they are analysed
--- and large a second later, so plans must use the indexes whatever the statistics say.
+-- The tables are often empty when they are analysed and large a second later, so plans must use the indexes whatever
+-- the statistics say.
+--# set
+SELECT 1 WHERE concat(
+  set_config('lock_timeout', '1s', {local}),
+  set_config('idle_in_transaction_session_timeout', '1s', {local}),
+  set_config('enable_seqscan', 'off', {local}),
+  set_config('enable_bitmapscan', 'off', {local}),
+  set_config('jit', 'off', {local}),
+  set_config('plan_cache_mode', 'force_generic_plan', {local}),
+  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', {local}) END) = '';
+
+-- Settings last for the transaction, so that none reaches the application or a pooler's other clients.
+--# local
+true
+
 --# begin
 BEGIN ISOLATION LEVEL READ COMMITTED;
-SELECT 1 WHERE concat(
-  set_config('lock_timeout', '1s', true),
-  set_config('idle_in_transaction_session_timeout', '1s', true),
-  set_config('enable_seqscan', 'off', true),
-  set_config('enable_bitmapscan', 'off', true),
-  set_config('jit', 'off', true),
-  set_config('plan_cache_mode', 'force_generic_plan', true),
-  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END) = '';
+{set}
 
 --# commit
 COMMIT;
@@ -31,7 +38,7 @@ COMMIT;
 ROLLBACK;
 
 --# no-flush
-SET LOCAL synchronous_commit = off;
+SELECT 1 WHERE set_config('synchronous_commit', 'off', true) = '';
 
 -- No timeout covers a client that stops half-way through sending a transaction. Its rivals end it.
 --# end-frozen
@@ -54,7 +61,8 @@ SELECT pg_backend_pid();
 CAST(ceil(1e6 * date_part('epoch', expires_at - clock_timestamp())) AS bigint)
 
 --# server
-SELECT layout, server_id, {this-server}, CAST(ceil(1e6 * date_part('epoch', grants_from - clock_timestamp())) AS bigint)
+SELECT layout, server_id, {this-server}, CAST(ceil(1e6 * date_part('epoch', grants_from - clock_timestamp())) AS bigint),
+  token_base
 FROM holdfast_server WHERE id = 1;
 
 --# adopt
@@ -73,7 +81,8 @@ DELETE FROM holdfast_session WHERE server_id <> {this-server};
 --# open-session
 INSERT INTO holdfast_session
 SELECT :id, server_id, token_base, :leaseMs, clock_timestamp() + interval '1 millisecond' * :leaseMs
-FROM holdfast_server WHERE id = 1 AND server_id = {this-server} AND grants_from <= clock_timestamp();
+FROM holdfast_server WHERE id = 1 AND token_base = :base AND server_id = {this-server}
+  AND grants_from <= clock_timestamp();
 
 --# renew-session
 UPDATE holdfast_session
@@ -88,47 +97,51 @@ DELETE FROM holdfast_session WHERE id = ANY(:ids) AND expires_at <= clock_timest
 
 -- Claims
 
--- WHERE false locks a row that exists, and writes no new version of it.
---# own-names
-INSERT INTO holdfast_lock SELECT unnest(:names)
-ON CONFLICT (name) DO UPDATE SET name = excluded.name WHERE false;
-
---# lock-names
-SELECT 1 FROM holdfast_lock WHERE name = ANY(:names) ORDER BY name FOR UPDATE;
-
+-- A lock row that is contended already is locked, though not written.
 --# add-claims
-INSERT INTO holdfast_claim (id, name, mode, session_id, details)
-SELECT id, name, CAST(mode AS integer), :session, details
-FROM unnest(:ids, :names, :modes, :details) AS asked (id, name, mode, details)
-ON CONFLICT (id) DO NOTHING;
+INSERT INTO holdfast_lock AS l (name, seq, id, session_id, mode, details)
+SELECT unnest(:names), 1, unnest(:ids), :session, 0, ''
+ON CONFLICT (name, seq) DO UPDATE SET contended = true WHERE NOT l.contended
+RETURNING id, CASE WHEN contended THEN 0 ELSE seq END, CAST('' AS varchar(1));
+INSERT INTO holdfast_lock (name, id, session_id, mode, details)
+SELECT unnest(:names), unnest(:ids), :session, CAST(unnest(:modes) AS integer), unnest(:details)
+RETURNING id, seq, CAST({this-server} AS varchar(32));
 
 --# update-claims
-UPDATE holdfast_claim c SET details = asked.details, mode = CASE asked.mode WHEN '-1' THEN -1 ELSE c.mode END
-FROM unnest(:ids, :modes, :details) AS asked (id, mode, details) WHERE c.id = asked.id AND c.id = ANY(:ids);
+UPDATE holdfast_lock c SET details = asked.details, mode = CASE asked.mode WHEN '-1' THEN -1 ELSE c.mode END
+FROM unnest(:ids, :modes, :details) AS asked (id, mode, details)
+WHERE c.id = asked.id AND c.id = ANY(:ids) AND c.seq > 1;
 
--- Tells the clients of the claims at the front that a departure can have let in. It is only a hint to look.
+--# lock-names
+SELECT 1 FROM holdfast_lock WHERE name = ANY(:names) AND seq = 1 ORDER BY name FOR UPDATE;
+
+-- PostgreSQL takes a second to find a deadlock, so lock rows are always taken in order of name.
+--# order-removal
+{lock-names}
+
 --# remove-claims
-WITH gone AS (DELETE FROM holdfast_claim WHERE id = ANY(:ids) RETURNING name, seq, mode)
-SELECT count(pg_notify('holdfast_' || split_part(front.id, '.', 1), front.id))
-FROM gone, LATERAL (
-  SELECT id, seq, mode, row_number() OVER ahead AS place, min(mode) OVER ahead = max(mode) OVER ahead AS alike
-  FROM holdfast_claim WHERE name = gone.name AND id <> ALL(:ids)
-  WINDOW ahead AS (ORDER BY seq ROWS UNBOUNDED PRECEDING) ORDER BY seq LIMIT 64) front
-WHERE front.alike AND front.seq > gone.seq
-  AND CASE front.mode WHEN -1 THEN gone.mode <> -1 ELSE front.place <= greatest(front.mode, 1) END;
-DELETE FROM holdfast_lock l WHERE name = ANY(:names)
-  AND (SELECT 1 FROM holdfast_claim c WHERE c.name = l.name LIMIT 1) IS NULL;
+DELETE FROM holdfast_lock WHERE id = ANY(:ids) AND NOT contended;
 
---# wake-readers
-SELECT count(pg_notify('holdfast_' || split_part(id, '.', 1), id))
-FROM (SELECT id, mode FROM holdfast_claim WHERE name = :name ORDER BY seq LIMIT 64) front WHERE mode = -1;
+--# remove-unused-names
+{lock-names}
+DELETE FROM holdfast_lock l WHERE name = ANY(:names) AND seq = 1
+  AND (SELECT 1 FROM holdfast_lock c WHERE c.name = l.name AND c.seq > 1 LIMIT 1) IS NULL;
+
+-- Tells the clients of the claims at the front that can have been let in. It is only a hint to look.
+--# wake
+SELECT count(pg_notify('holdfast_' || split_part(front.id, '.', 1), front.id))
+FROM unnest(:names, :modes) AS gone (name, mode), LATERAL (
+  SELECT id, mode, row_number() OVER ahead AS place, min(mode) OVER ahead = max(mode) OVER ahead AS alike
+  FROM (SELECT id, mode, seq FROM holdfast_lock WHERE name = gone.name AND seq > 1 ORDER BY seq LIMIT 64) first
+  WINDOW ahead AS (ORDER BY seq ROWS UNBOUNDED PRECEDING)) front
+WHERE front.alike AND CASE front.mode WHEN -1 THEN gone.mode <> '-1' ELSE front.place <= greatest(front.mode, 1) END;
 
 --# queue-columns
 c.name, c.id, c.mode, c.seq + s.token_base, c.session_id, {micros-left},
   CAST(s.server_id = (SELECT {this-server}) AS integer)
 
 --# queue-rows
-(SELECT * FROM holdfast_claim WHERE name = ANY(:names) ORDER BY name, seq LIMIT :most) c
+(SELECT * FROM holdfast_lock WHERE name = ANY(:names) AND seq > 1 ORDER BY name, seq LIMIT :most) c
   LEFT JOIN LATERAL (SELECT * FROM holdfast_session WHERE id = c.session_id LIMIT 1) s ON true
 ORDER BY c.name, c.seq
 
@@ -139,13 +152,14 @@ SELECT {queue-columns}, CAST('' AS varchar(1)) FROM {queue-rows};
 SELECT {queue-columns}, c.details FROM {queue-rows};
 
 --# session-claims
-SELECT id FROM holdfast_claim WHERE id > :low AND id < :high AND session_id = :session;
+SELECT id FROM holdfast_lock WHERE id > :low AND id < :high AND session_id = :session AND seq > 1;
 
 --# claims-by-id
-SELECT id, name FROM holdfast_claim WHERE id = ANY(:ids);
+SELECT id, name FROM holdfast_lock WHERE id = ANY(:ids) AND seq > 1;
 
 --# names
-SELECT name FROM holdfast_lock WHERE name > :after AND name >= :low AND name < :high ORDER BY name LIMIT :most;
+SELECT name FROM holdfast_lock
+WHERE name > :after AND name >= :low AND name < :high AND seq = 1 ORDER BY name LIMIT :most;
 
 -- Records
 
@@ -175,12 +189,11 @@ DELETE FROM holdfast_record WHERE name = :name AND content = :expected AND {live
 SELECT id FROM holdfast_session WHERE expires_at <= clock_timestamp() LIMIT :most;
 
 --# dead-claims
-SELECT id, name FROM holdfast_claim
-WHERE id > :after AND session_id NOT IN (SELECT id FROM holdfast_session) ORDER BY id LIMIT :most;
+SELECT id, name FROM holdfast_lock
+WHERE id > :after AND seq > 1 AND session_id NOT IN (SELECT id FROM holdfast_session) ORDER BY id LIMIT :most;
 
 --# unused-names
-SELECT '', name FROM holdfast_lock l
-WHERE (SELECT 1 FROM holdfast_claim c WHERE c.name = l.name LIMIT 1) IS NULL LIMIT :most;
+SELECT name FROM holdfast_lock GROUP BY name HAVING MAX(seq) = 1 LIMIT :most;
 
 --# expired-records
 SELECT name FROM holdfast_record WHERE expires_at <= statement_timestamp() LIMIT :most;

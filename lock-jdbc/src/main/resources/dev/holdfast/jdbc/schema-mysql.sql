@@ -1,21 +1,20 @@
 -- Holdfast's tables for MySQL and MariaDB, layout 1. Times are UTC, by the database's clock.
 
--- One row for each name in use, as <namespace>/<name>. Locking it puts the name's claims in order.
+-- For each name in use, as <namespace>/<name>: its lock row, whose seq is 1, and then its claims in order of seq.
+-- A claim's mode is 0 for exclusive, -1 for shared, or N for one of N permits. The lock row has the id of the claim
+-- that inserted it, and is contended once another claim has come.
 CREATE TABLE IF NOT EXISTS holdfast_lock (
-  name VARBINARY(1602) NOT NULL PRIMARY KEY
-) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
-
--- Each name's queue, in order of seq. The mode is 0 for exclusive, -1 for shared, or N for one of N permits.
-CREATE TABLE IF NOT EXISTS holdfast_claim (
-  id VARBINARY(64) NOT NULL PRIMARY KEY,
   name VARBINARY(1602) NOT NULL,
   seq BIGINT NOT NULL AUTO_INCREMENT,
-  mode INT NOT NULL,
+  id VARBINARY(64) NOT NULL,
   session_id VARBINARY(64) NOT NULL,
+  mode INT NOT NULL,
   details TEXT CHARACTER SET ascii NOT NULL,
-  KEY holdfast_claim_queue (name, seq),
-  KEY holdfast_claim_seq (seq)
-) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
+  contended BOOLEAN NOT NULL DEFAULT FALSE,
+  PRIMARY KEY (name, seq),
+  KEY holdfast_lock_id (id, session_id),
+  KEY holdfast_lock_seq (seq)
+) ENGINE = InnoDB ROW_FORMAT = DYNAMIC AUTO_INCREMENT = 2;
 
 -- One lease for each client. A claim counts only while its session's row exists.
 CREATE TABLE IF NOT EXISTS holdfast_session (

@@ -1,5 +1,7 @@
 package dev.holdfast.jdbc;
 
+import static org.awaitility.Awaitility.await;
+
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.testbed.MariaDbServer;
@@ -10,6 +12,7 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +48,17 @@ enum Db {
         return shared().url().replaceFirst("/\\w+\\?", "/" + name + "?");
     }
 
+    /** Returns as soon as a claim waits for a lock row, which it does for a second at most. */
+    void awaitBlockedClaim(String url) throws SQLException {
+        String waiting = pick(
+                "information_schema.processlist WHERE db = DATABASE() AND info LIKE 'INSERT INTO holdfast_lock%' AND time_ms > 20",
+                "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'");
+        try (Connection watcher = DriverManager.getConnection(url)) {
+            await().pollInterval(Duration.ofMillis(10))
+                    .until(() -> !sql(watcher, "SELECT 1 FROM " + waiting).isEmpty());
+        }
+    }
+
     static HikariDataSource pool(String url, Consumer<HikariConfig> settings) {
         HikariConfig config = new HikariConfig();
         config.setJdbcUrl(url);
@@ -76,14 +90,19 @@ enum Db {
         return column;
     }
 
+    /** The statement that inserts a name's lock row. */
+    static String lockRow(String name) {
+        return "INSERT INTO holdfast_lock (name, seq, id, session_id, mode, details) VALUES ('default/" + name
+                + "', 1, '" + name + "', '', 0, '')";
+    }
+
     static long count(String url, String from) {
         return Long.parseLong(sql(url, "SELECT COUNT(*) FROM " + from).get(0));
     }
 
     /** A namespace's rows in all tables. */
     static OptionalLong rows(String url, String namespace) {
-        String names = "SELECT name FROM holdfast_lock UNION ALL SELECT name FROM holdfast_claim"
-                + " UNION ALL SELECT name FROM holdfast_record";
+        String names = "SELECT name FROM holdfast_lock UNION ALL SELECT name FROM holdfast_record";
         return OptionalLong.of(count(url, "(" + names + ") n WHERE name LIKE '" + namespace + "/%'"));
     }
 }

@@ -59,7 +59,7 @@ class SqlLeaseTest {
 
             Claim waiting = rival.claim("a");
             CompletableFuture<Outcome> attempt = CompletableFuture.supplyAsync(() -> rival.send(ENQUEUE, waiting));
-            await().until(() -> Db.count(url, "holdfast_claim") == 2);
+            await().until(() -> Db.count(url, "holdfast_lock WHERE seq > 1") == 2);
             slowRenewal.commit();
 
             assertThat(attempt.exceptionally(blockedTooLong -> rival.send(CHECK, waiting))
@@ -77,11 +77,12 @@ class SqlLeaseTest {
             client.send(ENQUEUE, List.of(kept, late));
             client.send(RELEASE, late);
             Db.sql(url, """
-                    INSERT INTO holdfast_claim (id, name, mode, session_id, details)
+                    INSERT INTO holdfast_lock (id, name, mode, session_id, details)
                     SELECT '%s', 'default/late', 0, id, '' FROM holdfast_session""".formatted(late.id()));
 
             assertThat(client.renew(kept)).isInstanceOf(Outcome.Kept.class);
-            await().until(() -> Db.sql(url, "SELECT id FROM holdfast_claim").equals(List.of(kept.id())));
+            await().until(() ->
+                    Db.sql(url, "SELECT DISTINCT id FROM holdfast_lock").equals(List.of(kept.id())));
         }
     }
 
@@ -89,7 +90,7 @@ class SqlLeaseTest {
     void anotherClientSweepsAllRowsOfOneThatCrashed() {
         try (Bare crashed = new Bare(url, Bare.LONG)) {
             claim(crashed, 600);
-            Db.sql(url, EXPIRE, "INSERT INTO holdfast_lock VALUES ('default/without-claims')");
+            Db.sql(url, EXPIRE, Db.lockRow("without-claims"));
             try (Bare unused = new Bare(url, Bare.SHORT)) {
                 await().atMost(Duration.ofMinutes(1))
                         .until(() -> Db.rows(url, "default").orElseThrow() + Db.count(url, "holdfast_session") == 0);
@@ -104,7 +105,7 @@ class SqlLeaseTest {
             List<Claim> claims = claim(client, 100_000);
             Db.sql(
                     url,
-                    "DELETE FROM holdfast_claim WHERE id = '" + claims.get(777).id() + "'");
+                    "DELETE FROM holdfast_lock WHERE id = '" + claims.get(777).id() + "'");
 
             List<Outcome> outcomes = client.store.renew(claims).join();
             assertThat(outcomes.get(777)).isEqualTo(Outcome.GONE);

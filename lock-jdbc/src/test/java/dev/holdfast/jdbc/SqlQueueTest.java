@@ -13,6 +13,7 @@ import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
 import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.Turn;
 import java.sql.Connection;
@@ -103,7 +104,8 @@ class SqlQueueTest {
             long before = ((Outcome.Granted) client.send(TRY, client.claim("a"))).token();
             assertThat(client.send(TRY, client.claim("a"))).isEqualTo(Outcome.GONE);
             long after = ((Outcome.Granted) client.send(TRY, client.claim("b"))).token();
-            assertThat(after - before).isEqualTo(Outcome.Granted.tokenOf(1));
+            long next = ((Outcome.Granted) client.send(TRY, client.claim("c"))).token();
+            assertThat(after - before).isEqualTo(next - after);
         }
     }
 
@@ -112,10 +114,41 @@ class SqlQueueTest {
         try (Bare client = new Bare(url, Bare.LONG);
                 Connection intruder = DriverManager.getConnection(url)) {
             intruder.setAutoCommit(false);
-            Db.sql(intruder, "INSERT INTO holdfast_lock VALUES ('default/b')");
+            Db.sql(intruder, Db.lockRow("b"));
             assertThat(client.send(ENQUEUE, List.of(client.claim("a"), client.claim("b"), client.claim("c"))))
                     .hasExactlyElementsOfTypes(Outcome.Granted.class, Outcome.Failed.class, Outcome.Granted.class);
             intruder.commit();
+        }
+    }
+
+    @Test
+    void aClaimThatWaitedForTheLockRowDrawsItsTokenAfterwards() throws Exception {
+        try (Bare slow = new Bare(url, Bare.LONG);
+                Bare other = new Bare(url, Bare.LONG);
+                Connection blocker = DriverManager.getConnection(url)) {
+            slow.send(ENQUEUE, slow.claim("warm"));
+            other.send(ENQUEUE, other.claim("warm"));
+            Db.sql(blocker, "BEGIN", Db.lockRow("a"));
+            var answer = slow.store.apply(List.of(new Request(ENQUEUE, slow.claim("a"), 0)));
+            db.awaitBlockedClaim(url);
+            long meanwhile = ((Outcome.Granted) other.send(ENQUEUE, other.claim("b"))).token();
+            Db.sql(blocker, "ROLLBACK");
+            assertThat(((Outcome.Granted) answer.join().get(0)).token()).isGreaterThan(meanwhile);
+        }
+    }
+
+    @Test
+    void aContendedNameLeavesNoRow() {
+        try (Bare client = new Bare(url, Bare.LONG)) {
+            Claim first = client.claim("a");
+            Claim second = client.claim("a");
+            client.send(ENQUEUE, first);
+            client.send(ENQUEUE, second);
+            client.send(RELEASE, first);
+            Claim third = client.claim("a");
+            assertThat(client.send(ENQUEUE, third)).isInstanceOf(Outcome.Kept.class);
+            client.send(RELEASE, List.of(second, third));
+            await().until(() -> Db.count(url, "holdfast_lock") == 0);
         }
     }
 

@@ -50,7 +50,7 @@ class SqlTransactionTest {
                 Claim claim = client.claim("a");
                 CompletableFuture<List<Outcome>> answer = client.store.apply(List.of(new Request(ENQUEUE, claim, 0)));
                 Thread.sleep(300);
-                boolean committed = Db.count(url, "holdfast_claim WHERE id = '" + claim.id() + "'") == 1;
+                boolean committed = Db.count(url, "holdfast_lock WHERE seq > 1 AND id = '" + claim.id() + "'") == 1;
                 proxy.heal();
                 answer.join();
                 return committed;
@@ -58,9 +58,9 @@ class SqlTransactionTest {
         }
     }
 
-    /** MySQL's statements run here on MariaDB. */
+    /** MySQL's statements run here on MariaDB, whose own claim is one statement. */
     @ParameterizedTest
-    @EnumSource(Dialect.class)
+    @EnumSource(names = {"MYSQL", "POSTGRESQL"})
     void theServerEndsTheTransactionOfAClientFrozenBeforeItsCommit(Dialect dialect) throws Exception {
         String url = (dialect == Dialect.POSTGRESQL ? Db.POSTGRES : Db.MARIADB).fresh();
         AtomicBoolean armed = new AtomicBoolean();
@@ -88,7 +88,7 @@ class SqlTransactionTest {
         try (Bare rival = new Bare(url, Bare.LONG);
                 Connection stalled = DriverManager.getConnection(url)) {
             // An unfinished COPY leaves the server in the same state: active, and waiting for the client to send.
-            Db.sql(stalled, "BEGIN", "INSERT INTO holdfast_lock VALUES ('default/a')");
+            Db.sql(stalled, "BEGIN", Db.lockRow("a"));
             var copy = stalled.unwrap(PGConnection.class)
                     .getCopyAPI()
                     .copyIn("COPY holdfast_lock FROM STDIN /* holdfast */");
@@ -102,21 +102,16 @@ class SqlTransactionTest {
     @EnumSource(Db.class)
     void aDeadlockVictimRunsAgainUnseen(Db db) throws Exception {
         String url = db.fresh() + db.pick("", "&options=-c%20deadlock_timeout=500ms");
-        String waiting = db.pick(
-                "information_schema.processlist WHERE db = DATABASE() AND info LIKE 'INSERT INTO holdfast_lock%'",
-                "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'");
         try (Bare client = new Bare(url, Bare.LONG);
-                Connection other = DriverManager.getConnection(url);
-                Connection watcher = DriverManager.getConnection(url)) {
+                Connection other = DriverManager.getConnection(url)) {
             client.send(ENQUEUE, client.claim("other"));
             // InnoDB picks the lighter transaction, and PostgreSQL the one that looks first.
             Db.sql(other, "BEGIN", db.pick("DO 0", "SET LOCAL deadlock_timeout = '1min'"));
-            Db.sql(other, "INSERT INTO holdfast_lock VALUES ('default/b'), ('w'), ('x'), ('y'), ('z')");
+            Db.sql(other, Db.lockRow("b"), Db.lockRow("x"), Db.lockRow("y"), Db.lockRow("z"));
             CompletableFuture<List<Outcome>> answer = client.store.apply(
                     List.of(new Request(ENQUEUE, client.claim("a"), 0), new Request(ENQUEUE, client.claim("b"), 0)));
-            await().pollInterval(Duration.ofMillis(20))
-                    .until(() -> !Db.sql(watcher, "SELECT 1 FROM " + waiting).isEmpty());
-            Db.sql(other, "INSERT INTO holdfast_lock VALUES ('default/a')", "ROLLBACK");
+            db.awaitBlockedClaim(url);
+            Db.sql(other, Db.lockRow("a"), "ROLLBACK");
             assertThat(answer.join()).hasOnlyElementsOfType(Outcome.Granted.class);
         }
     }
