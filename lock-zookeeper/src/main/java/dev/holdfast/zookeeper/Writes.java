@@ -132,11 +132,15 @@ final class Writes {
         @Override
         void addTo(Tree tree, List<Op> ops) {
             withParent = !parents.exists(ticket.lock);
-            if (withParent) {
-                ops.add(tree.create(ticket.lock, Session.EMPTY, CreateMode.CONTAINER));
-            }
             String stem = ticket.lock + "/" + ClaimNode.stem(ticket.claim);
-            ops.add(tree.create(stem, ClaimNode.data(ticket.claim), CreateMode.EPHEMERAL_SEQUENTIAL));
+            byte[] data = ClaimNode.data(ticket.claim);
+            if (withParent) {
+                // A first child's number is known, which spares the server its slow formatting.
+                ops.add(tree.create(ticket.lock, Session.EMPTY, CreateMode.CONTAINER));
+                ops.add(tree.create(stem + "0000000000", data, CreateMode.EPHEMERAL));
+            } else {
+                ops.add(tree.create(stem, data, CreateMode.EPHEMERAL_SEQUENTIAL));
+            }
         }
 
         @Override

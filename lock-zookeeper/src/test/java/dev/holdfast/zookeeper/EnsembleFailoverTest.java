@@ -38,6 +38,7 @@ class EnsembleFailoverTest {
     private static ZooKeeperEnsemble ensemble;
 
     private final String space = namespace();
+    private final List<LockClient> clients = new ArrayList<>();
 
     @BeforeAll
     static void start() {
@@ -45,7 +46,12 @@ class EnsembleFailoverTest {
     }
 
     @AfterEach
-    void mend() {
+    void cleanUp() {
+        mend();
+        clients.forEach(LockClient::close);
+    }
+
+    private static void mend() {
         ensemble.heal();
         ensemble.nodes().forEach(Node::resume);
         ensemble.nodes().forEach(node -> ((LocalProcess) node).launch());
@@ -67,30 +73,30 @@ class EnsembleFailoverTest {
 
     @Test
     void holdsSurviveAKilledFollower() throws Exception {
-        holdsSurvive(follower(), Node::kill);
+        holdsSurvive(follower(), Node::kill, LEASE);
     }
 
     @Test
     void holdsSurviveAKilledLeader() throws Exception {
-        holdsSurvive(ensemble.leader(), Node::kill);
+        holdsSurvive(ensemble.leader(), Node::kill, LEASE);
     }
 
     @Test
     void holdsSurviveAFrozenFollower() throws Exception {
-        holdsSurvive(follower(), Node::pause);
+        holdsSurvive(follower(), Node::pause, LEASE);
     }
 
     @Test
     void holdsSurviveAnIsolatedLeader() throws Exception {
-        holdsSurvive(ensemble.leader(), ensemble::isolate);
+        // The others wait out two seconds before they elect, which the default lease barely covers.
+        holdsSurvive(ensemble.leader(), ensemble::isolate, LEASE.multipliedBy(2));
     }
 
     /** Clients pick their member at random, so they are opened until the victim serves a holder. */
-    private void holdsSurvive(Node victim, Consumer<Node> fault) throws Exception {
-        List<LockClient> clients = new ArrayList<>();
+    private void holdsSurvive(Node victim, Consumer<Node> fault, Duration lease) throws Exception {
         List<Hold> holds = new ArrayList<>();
         while (clients.size() < 3 || !ZooKeeperServer.ask(victim, "cons").contains("sid=")) {
-            LockClient locks = client(ensemble.url(), space).build();
+            LockClient locks = client(ensemble.url(), space).lease(lease).build();
             holds.add(locks.lock("a" + clients.size()).acquire(LONG));
             clients.add(locks);
         }
@@ -100,7 +106,7 @@ class EnsembleFailoverTest {
                         clients.get(0).inspect("a0").orElseThrow().waiters().size() == 1);
 
         fault.accept(victim);
-        long end = System.nanoTime() + LEASE.plusSeconds(1).toNanos();
+        long end = System.nanoTime() + lease.toNanos();
         while (System.nanoTime() - end < 0) {
             holds.forEach(Hold::ensureValid);
             Thread.sleep(50);
@@ -110,7 +116,6 @@ class EnsembleFailoverTest {
         try (Hold next = result(waiting)) {
             assertThat(next.token()).isGreaterThan(holds.get(0).token());
         }
-        clients.forEach(LockClient::close);
     }
 
     @Test
