@@ -42,7 +42,8 @@ class ZooKeeperModulePathTest {
         run("jar", "-c", "-f", jar, "-C", home(ZooKeeperBackend.class), ".");
         run("javac", "-p", api, "-d", app, info.toString(), main.toString());
         String libraries = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
-                .filter(entry -> new File(entry).getName().matches("(curator|zookeeper|guava|failureaccess|netty|slf4j)-.*"))
+                .filter(entry ->
+                        new File(entry).getName().matches("(curator|zookeeper|guava|failureaccess|netty|slf4j)-.*"))
                 .collect(Collectors.joining(File.pathSeparator));
 
         try (ZooKeeperServer server = ZooKeeperServer.start()) {
