@@ -37,6 +37,9 @@ public final class Settings {
     /** Sets a key. An empty value unsets it. */
     public void set(String key, String value) {
         Keys.Key parsed = keys.parse(key);
+        if (!Keys.isSecret(parsed.option()) && value.strip().matches("(?s)[\"'“‘].*[\"'”’]")) {
+            throw new LockConfigException(key + " is in quotes, which would be part of its value. Remove them.");
+        }
         Map<String, String> options = values.computeIfAbsent(parsed.useCase(), useCase -> new HashMap<>());
         if (value.isBlank()) {
             options.remove(parsed.option());

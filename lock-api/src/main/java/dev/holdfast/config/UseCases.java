@@ -34,6 +34,10 @@ final class UseCases {
     List<UseCase> resolve() {
         List<UseCase> useCases = new ArrayList<>();
         List<String> taken = new ArrayList<>();
+        if (hasStore(UseCase.DEFAULT, top)) {
+            // First, so that a bad value which the others inherit is reported under the key that has it.
+            useCase(UseCase.DEFAULT, new Scope(List.of("*"), taken), top);
+        }
         values.forEach((name, own) -> {
             if (name.equals(UseCase.DEFAULT)) {
                 return;

@@ -73,9 +73,9 @@ final class Cutover implements Migration {
         List<Member> unbridged = unbridged(atSource);
         if (phase == Phase.ACTIVE) {
             return atSource.isEmpty()
-                    ? "Switch " + source + " off."
+                    ? "Switch " + source + " off, if nothing else uses it."
                     : "Roll out " + useCase.key("url") + "=" + target + " without " + useCase.key("migrate-to")
-                            + ", then switch " + source + " off.";
+                            + ", then switch " + source + " off if nothing else uses it.";
         }
         return unbridged.isEmpty()
                 ? "Run 'holdfast migrate cutover'."
@@ -89,9 +89,9 @@ final class Cutover implements Migration {
     private void checkClients(View view) {
         List<Member> unbridged = unbridged(source.members(useCase.scope()));
         if (!unbridged.isEmpty() && view.phase() != Phase.ACTIVE) {
-            throw new LockConfigException("The cutover cannot go on while " + Member.list(unbridged) + " locks on "
-                    + source + " alone. Roll out " + useCase.key("migrate-to") + "=" + target
-                    + " to it, or stop it, and run the cutover again.");
+            throw new LockConfigException("The cutover cannot go on while a client locks on " + source + " alone: "
+                    + Member.list(unbridged) + ". Roll out " + useCase.key("migrate-to") + "=" + target
+                    + " to each, or stop it, and run the cutover again.");
         }
         rules.checkMembers(view.move(), view.targetId());
     }
@@ -156,7 +156,7 @@ final class Cutover implements Migration {
                 .filter(Member::isBridged)
                 .toList();
         if (!bridged.isEmpty()) {
-            throw new LockConfigException(Member.list(bridged) + " is still bridged. Remove "
+            throw new LockConfigException("A client is still bridged: " + Member.list(bridged) + ". Remove "
                     + useCase.key("migrate-to") + " from every node first.");
         }
         Move move = view.move();

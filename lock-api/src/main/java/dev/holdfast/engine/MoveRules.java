@@ -149,15 +149,15 @@ final class MoveRules {
                                 && member.scope().equals(scope)))
                 .toList();
         if (!astray.isEmpty()) {
-            throw new LockConfigException("This node would move " + scope + " to " + target + ", but "
-                    + Member.list(astray) + " moves " + astray.get(0).scope() + " to "
+            throw new LockConfigException("This node would move " + scope + " to " + target + ", but another ("
+                    + Member.list(astray) + ") moves " + astray.get(0).scope() + " to "
                     + astray.get(0).target()
                     + ". Give every node the same " + useCase.key("migrate-to") + " and namespace.");
         }
         List<Member> early =
                 atTarget.stream().filter(member -> !member.isBridged()).toList();
         if (!early.isEmpty() && (move == null || move.stage() != Move.Stage.ACTIVE)) {
-            throw new LockConfigException(Member.list(early) + " already locks these names on " + target + " alone,"
+            throw new LockConfigException("A client (" + Member.list(early) + ") already locks these names on " + target + " alone,"
                     + " before the cutover. Give it the old " + useCase.key("url") + " with "
                     + useCase.key("migrate-to")
                     + ", or give the target another namespace.");

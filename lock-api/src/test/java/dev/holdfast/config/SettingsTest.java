@@ -71,6 +71,8 @@ class SettingsTest {
                 "url=strong://a requires=quorum migrate-to=mem: | mem: is only process",
                 "url=mem: migrate-to=strong://a | lacks the capability",
                 "url=mem: use.a.lease=1s | holdfast.use.a.names is missing",
+                "url=mem: use.a.names=\"x:*,y\" | in quotes",
+                "url=mem: use.a.names=x lease=1 | holdfast.lease is 1",
                 "url=mem: use.a.names=x*y | can only end a pattern",
                 "url=mem: use.a.names=pay* use.b.names=x,payment:1 | overlaps",
             })
