@@ -86,7 +86,8 @@ final class Lifecycle {
                 .toList();
         if (!others.isEmpty()) {
             throw new LockConfigException("This client uses the " + (mine ? "native" : "default") + " layout on " + link
-                    + ", but another (" + Member.list(others) + ") uses the other, so they would not exclude each other. Give"
+                    + ", but another (" + Member.list(others)
+                    + ") uses the other, so they would not exclude each other. Give"
                     + " every node the same layout; changing it is a migration to another namespace.");
         }
         return session;

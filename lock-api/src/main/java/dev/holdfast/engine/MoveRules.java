@@ -157,10 +157,11 @@ final class MoveRules {
         List<Member> early =
                 atTarget.stream().filter(member -> !member.isBridged()).toList();
         if (!early.isEmpty() && (move == null || move.stage() != Move.Stage.ACTIVE)) {
-            throw new LockConfigException("A client (" + Member.list(early) + ") already locks these names on " + target + " alone,"
-                    + " before the cutover. Give it the old " + useCase.key("url") + " with "
-                    + useCase.key("migrate-to")
-                    + ", or give the target another namespace.");
+            throw new LockConfigException(
+                    "A client (" + Member.list(early) + ") already locks these names on " + target + " alone,"
+                            + " before the cutover. Give it the old " + useCase.key("url") + " with "
+                            + useCase.key("migrate-to")
+                            + ", or give the target another namespace.");
         }
     }
 
