@@ -6,9 +6,8 @@ import java.util.List;
 
 /** Any number of deployments behind one URL. */
 record Composite(String url, List<Deployment> parts) implements Deployment {
-    /** The source's URL must have a query, and the target's none. */
     static Composite bridging(Deployment source, Deployment target) {
-        return new Composite(source.url() + "&migrate-to=" + target.url(), List.of(source, target));
+        return new Composite(source.url() + Holdfast.BRIDGED_TO + target.url(), List.of(source, target));
     }
 
     @Override

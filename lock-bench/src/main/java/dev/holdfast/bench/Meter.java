@@ -27,7 +27,7 @@ final class Meter {
 
     /** Counts reads from sockets, since Redis's count of commands includes those inside scripts. */
     static Meter redis(Deployment servers) {
-        return asking(servers, "INFO\r\nQUIT\r\n", "total_reads_processed:", "db\\d+:keys=");
+        return asking(servers, "INFO\r\n", "total_reads_processed:", "db\\d+:keys=");
     }
 
     static Meter zooKeeper(Deployment servers) {
@@ -98,6 +98,7 @@ final class Meter {
         try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), node.port())) {
             socket.setSoTimeout(30_000);
             socket.getOutputStream().write(question.getBytes(UTF_8));
+            socket.shutdownOutput();
             return new String(socket.getInputStream().readAllBytes(), UTF_8);
         } catch (IOException e) {
             throw new UncheckedIOException("Could not read the counters of " + node, e);

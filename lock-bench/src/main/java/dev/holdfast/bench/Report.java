@@ -65,7 +65,7 @@ record Report(Map<String, List<Result>> stores) {
 
     private static Stream<Double> rates(List<Result> results, Role role) {
         return results.stream()
-                .filter(result -> result.role() == role && !result.failed())
+                .filter(result -> result.role() == role && result.median() > 0)
                 .map(Result::median);
     }
 

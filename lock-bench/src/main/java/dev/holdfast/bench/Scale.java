@@ -77,7 +77,6 @@ final class Scale {
 
     private String holds(LockClient locks, int size) throws InterruptedException {
         long heap = heap();
-        int threads = threads();
         long start = System.nanoTime();
         List<Hold> holds = new ArrayList<>(size);
         String refusal = "";
@@ -92,12 +91,12 @@ final class Scale {
         }
         double each = (double) (System.nanoTime() - start) / holds.size();
         Thread.sleep(options.lease.multipliedBy(5).toMillis());
-        String result = "%s held for five leases; %s and %s bytes of heap each; %s threads more%s"
+        String result = "%s held for five leases; %s and %s bytes of heap each; %s threads in the JVM%s"
                 .formatted(
                         number(holds.size()),
                         time(each),
                         number((double) (heap() - heap) / holds.size()),
-                        threads() - threads,
+                        threads(),
                         refusal);
         holds.forEach(Hold::ensureValid);
         join(holds.stream().map(Hold::closeAsync));
@@ -165,7 +164,7 @@ final class Scale {
     }
 
     private LockClient connect() {
-        return LockClient.builder().url(arena.url).lease(options.lease).build();
+        return Holdfast.at(arena.url).lease(options.lease).build();
     }
 
     private static void useOnce(LockClient locks, int names) {

@@ -1,12 +1,16 @@
 package dev.holdfast.bench;
 
-import dev.holdfast.LockClient;
 import dev.holdfast.bench.Contender.Role;
 import dev.holdfast.testbed.Deployment;
+import dev.holdfast.testbed.EtcdCluster;
 import dev.holdfast.testbed.EtcdServer;
 import dev.holdfast.testbed.MariaDbServer;
 import dev.holdfast.testbed.PostgresServer;
+import dev.holdfast.testbed.RedLockServers;
+import dev.holdfast.testbed.RedisCluster;
+import dev.holdfast.testbed.RedisSentinel;
 import dev.holdfast.testbed.RedisServer;
+import dev.holdfast.testbed.ZooKeeperEnsemble;
 import dev.holdfast.testbed.ZooKeeperServer;
 import java.util.List;
 import java.util.regex.MatchResult;
@@ -20,6 +24,11 @@ enum Store {
     ETCD("etcd"),
     MARIADB("MariaDB"),
     POSTGRES("PostgreSQL"),
+    REDLOCK("RedLock, 3 servers"),
+    SENTINEL("Redis Sentinel"),
+    CLUSTER("Redis Cluster"),
+    ZOOKEEPER_ENSEMBLE("ZooKeeper, 3 servers"),
+    ETCD_CLUSTER("etcd, 3 servers"),
     BRIDGED("Redis bridged to etcd"),
     MEM("mem:");
 
@@ -43,6 +52,11 @@ enum Store {
             case ETCD -> EtcdServer.start(EtcdServer.process());
             case MARIADB -> MariaDbServer.start(MariaDbServer.process());
             case POSTGRES -> PostgresServer.start("-c", "shared_preload_libraries=pg_stat_statements");
+            case REDLOCK -> RedLockServers.start();
+            case SENTINEL -> RedisSentinel.start();
+            case CLUSTER -> RedisCluster.start();
+            case ZOOKEEPER_ENSEMBLE -> ZooKeeperEnsemble.start(FAST_ZOOKEEPER);
+            case ETCD_CLUSTER -> EtcdCluster.start();
             case BRIDGED -> Composite.bridging(REDIS.start(), ETCD.start());
             case MEM -> new Composite("mem:", List.of());
         };
@@ -50,9 +64,9 @@ enum Store {
 
     Meter meter(Deployment servers) {
         return switch (this) {
-            case REDIS -> Meter.redis(servers);
-            case ZOOKEEPER -> Meter.zooKeeper(servers);
-            case ETCD -> Meter.etcd(servers);
+            case REDIS, REDLOCK, SENTINEL, CLUSTER -> Meter.redis(servers);
+            case ZOOKEEPER, ZOOKEEPER_ENSEMBLE -> Meter.zooKeeper(servers);
+            case ETCD, ETCD_CLUSTER -> Meter.etcd(servers);
             case MARIADB -> Meter.mariaDb(servers);
             case POSTGRES -> Meter.postgres(servers);
             case BRIDGED -> {
@@ -71,8 +85,11 @@ enum Store {
                 .toList();
         List<Contender> others = switch (this) {
             case REDIS -> RedisPeers.single(addresses.get(0));
-            case ZOOKEEPER -> ZooKeeperPeers.on(addresses);
-            case ETCD -> EtcdPeers.on(addresses);
+            case REDLOCK -> RedisPeers.redLock(addresses);
+            case SENTINEL -> RedisPeers.sentinel(addresses, RedisSentinel.PRIMARY_NAME);
+            case CLUSTER -> RedisPeers.cluster(addresses);
+            case ZOOKEEPER, ZOOKEEPER_ENSEMBLE -> ZooKeeperPeers.on(addresses);
+            case ETCD, ETCD_CLUSTER -> EtcdPeers.on(addresses);
             case MARIADB, POSTGRES -> SqlPeers.on(url);
             case BRIDGED ->
                 List.of(
@@ -89,6 +106,6 @@ enum Store {
     }
 
     private static Contender holdfast(String name, Role role, String url) {
-        return new Contender(name, role, () -> Holdfast.client(LockClient.connect(url)));
+        return new Contender(name, role, () -> Holdfast.client(Holdfast.at(url).build()));
     }
 }

@@ -45,7 +45,8 @@ final class Trial {
         attempt(() -> {
             contender.clients(load.clients);
             long before = meter.requests();
-            samples.add(run(load.clients, load.threads, length));
+            // So many threads need longer to complete several cycles each.
+            samples.add(run(load.clients, load.threads, load.isVirtual() ? length.multipliedBy(5) : length));
             requests += meter.requests() - before;
         });
     }
