@@ -105,7 +105,7 @@ class SentinelTest extends Failovers {
             RedisConsole.ask(sentinel, (Object[])
                     "ACL SETUSER reader on >secret +info +sentinel|master +sentinel|myid +sentinel|sentinels".split(" "));
         }
-        LockClient client = clients.connect(group.url(), "sentinel-username=reader", "sentinel-password=secret");
+        LockClient client = clients.connect(group.url(), "sentinel-username=reader", "sentinel-password=secret", "layout=native");
         assertThat(hold(client, "b").isValid()).isTrue();
         assertThatThrownBy(() -> clients.connect(group.url(), "sentinel-username=reader", "sentinel-password=hunter2"))
                 .isInstanceOf(LockConfigException.class)
