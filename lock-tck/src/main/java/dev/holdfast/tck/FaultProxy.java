@@ -28,7 +28,7 @@ public final class FaultProxy implements AutoCloseable {
         int colon = target.lastIndexOf(':');
         this.target = target;
         this.server = new InetSocketAddress(target.substring(0, colon), Integer.parseInt(target.substring(colon + 1)));
-        this.listener = new ServerSocket(0, 256, InetAddress.getByName("127.0.0.1"));
+        this.listener = new ServerSocket(0, 256, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
     }
 
     /** Starts a healthy proxy to {@code host:port}, on a free port. */

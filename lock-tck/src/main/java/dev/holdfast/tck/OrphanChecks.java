@@ -85,7 +85,7 @@ final class OrphanChecks {
         int abandoned = 0;
         for (int i = 0; i < 500; i++) {
             DistributedLock lock = client.lock(t.name + random.nextInt(4));
-            long nanos = 1 + random.nextInt(3_000_000);
+            long nanos = random.nextLong(1, 3_000_000);
             try {
                 if (random.nextBoolean()) {
                     lock.acquire(Duration.ofNanos(nanos)).close();

@@ -51,10 +51,11 @@ final class ReadWriteChecks {
     static void readerReentersPastAWaitingWriterButCannotUpgrade(Trial t) throws Exception {
         DistributedReadWriteLock lock = t.a().readWriteLock(t.name);
         try (Hold outer = lock.read().acquire(PATIENCE)) {
-            t.queue(t.b().lock(t.name), t.name, 1);
+            CompletableFuture<Hold> writer = t.queue(t.b().lock(t.name), t.name, 1);
             assertThat(lock.read().call(Duration.ZERO, Hold::token)).isEqualTo(outer.token());
             assertThatThrownBy(() -> lock.write().acquire(PATIENCE)).isInstanceOf(IllegalStateException.class);
             assertThat(outer.isValid()).isTrue();
+            assertThat(writer).isNotDone();
         }
     }
 

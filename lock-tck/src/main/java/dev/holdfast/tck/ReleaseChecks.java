@@ -73,7 +73,7 @@ final class ReleaseChecks {
                 "the store shows the new holder",
                 () -> t.inspect(t.name).holders().stream()
                         .anyMatch(holder -> holder.label().equals("local") && holder.token() == token));
-        t.queue(t.b().lock(t.name).label("rival"), t.name, 1);
+        assertThat(t.queue(t.b().lock(t.name).label("rival"), t.name, 1)).isNotDone();
         assertThat(t.inspect(t.name).waiters())
                 .extracting(LockInfo.Claimant::label)
                 .containsExactly("rival");

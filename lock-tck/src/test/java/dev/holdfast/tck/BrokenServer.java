@@ -143,7 +143,7 @@ final class BrokenServer {
 
     private List<Entry> queue(Name name) {
         List<Entry> queue = queues.computeIfAbsent(key(name), absent -> new ArrayList<>());
-        queue.removeIf(entry -> defect != Defect.NO_EXPIRY && entry.ends - System.nanoTime() < 0);
+        queue.removeIf(Entry::hasExpired);
         return queue;
     }
 
@@ -207,9 +207,14 @@ final class BrokenServer {
             this.ends = System.nanoTime() + client.lease().toNanos();
         }
 
+        boolean hasExpired() {
+            long early = defect == Defect.EXPIRES_EARLY ? client.lease().toNanos() / 2 : 0;
+            return defect != Defect.NO_EXPIRY && ends - early - System.nanoTime() < 0;
+        }
+
         long promised() {
             wasAnswered = true;
-            return defect == Defect.EXPIRES_EARLY ? ends + client.lease().toNanos() : ends;
+            return defect == Defect.OVERSTATES_THE_LEASE ? ends + client.lease().toNanos() : ends;
         }
     }
 }

@@ -23,7 +23,7 @@ class FaultProxyTest {
 
     @BeforeEach
     void connect() throws IOException {
-        listener = new ServerSocket(0, 8, InetAddress.getByName("127.0.0.1"));
+        listener = new ServerSocket(0, 8, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
         proxy = FaultProxy.to("127.0.0.1:" + listener.getLocalPort());
         client = new Socket(listener.getInetAddress(), proxy.port());
         server = listener.accept();
