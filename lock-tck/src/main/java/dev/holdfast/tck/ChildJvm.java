@@ -50,7 +50,9 @@ public final class ChildJvm implements AutoCloseable {
                 "FAKETIME_CACHE_DURATION", "1",
                 "FAKETIME_DONT_FAKE_MONOTONIC", "1",
                 // With this fix on, a JVM's timed waits return at once and its threads spin.
-                "FAKETIME_FORCE_MONOTONIC_FIX", "0"));
+                "FAKETIME_FORCE_MONOTONIC_FIX", "0",
+                // On Arm they do so anyway, unless each is given a length.
+                "FAKETIME_WAIT_MS", "10"));
         process = builder.redirectError(log.toFile()).start();
         input = new PrintStream(process.getOutputStream(), true, UTF_8);
         reaper = new Thread(this::destroy);
