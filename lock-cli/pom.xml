@@ -218,6 +218,34 @@
         </executions>
       </plugin>
       <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.5.0</version>
+        <executions>
+          <execution>
+            <id>class-archive</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>-XX:ArchiveClassesAtExit=${project.build.directory}/holdfast.jsa</argument>
+                <argument>-XX:TieredStopAtLevel=1</argument>
+                <argument>-XX:+UseSerialGC</argument>
+                <argument>-cp</argument>
+                <argument>${project.build.directory}/holdfast.jar</argument>
+                <argument>dev.holdfast.cli.Rehearsal</argument>
+              </arguments>
+              <outputFile>${project.build.directory}/rehearsal.log</outputFile>
+              <!-- The archive only saves time, and some JVMs cannot make one. -->
+              <successCodes>0,1</successCodes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.6.1</version>
         <executions>

@@ -30,9 +30,9 @@ final class DoctorCommand extends Report {
     private static void print(String useCase, List<Finding> findings) {
         Terminal.print("Use case " + useCase);
         for (Finding finding : findings) {
-            Terminal.print("  %-8s %-12s %s".formatted(level(finding), finding.subject(), finding.message()));
+            Terminal.print("  %-8s %-14s %s".formatted(level(finding), finding.subject(), finding.message()));
             if (!finding.fix().isEmpty()) {
-                Terminal.print("  %-8s %-12s Fix: %s".formatted("", "", finding.fix()));
+                Terminal.print("  %-8s %-14s Fix: %s".formatted("", "", finding.fix()));
             }
         }
         Terminal.print("");

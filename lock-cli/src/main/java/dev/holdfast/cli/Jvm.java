@@ -15,6 +15,8 @@ final class Jvm {
                 "-XX:TieredStopAtLevel=1",
                 "-XX:+UseSerialGC",
                 "-XX:-UsePerfData",
+                "--enable-native-access=ALL-UNNAMED",
+                "-Dsun.misc.unsafe.memory.access=allow", // from JDK 24, protobuf's use of Unsafe prints a warning
                 "-cp",
                 System.getProperty("java.class.path"),
                 main.getName()));

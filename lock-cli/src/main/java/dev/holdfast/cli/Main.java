@@ -14,6 +14,9 @@ import picocli.CommandLine.ScopeType;
 @Command(
         name = "holdfast",
         description = "Takes, shows and frees distributed locks on Redis, ZooKeeper, etcd and SQL.",
+        abbreviateSynopsis = true,
+        optionListHeading = "%nOptions:%n",
+        commandListHeading = "%nCommands:%n",
         synopsisSubcommandLabel = "COMMAND",
         footerHeading = "%nExamples:%n",
         footer = {
@@ -71,7 +74,7 @@ public final class Main {
         }
     }
 
-    private static int execute(String[] args) {
+    static int execute(String[] args) {
         Main main = new Main();
         try {
             Arguments.requireDecoded(args);

@@ -6,7 +6,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Spec;
 
 /** A command, which returns its exit code. */
-@Command(footerHeading = "%nExamples:%n", abbreviateSynopsis = true, sortOptions = false)
+@Command(parameterListHeading = "%n", footerHeading = "%nExamples:%n", abbreviateSynopsis = true, sortOptions = false)
 abstract class Subcommand implements Callable<Integer> {
     @Spec
     @SuppressWarnings("NullAway.Init") // picocli sets it

@@ -15,6 +15,8 @@ final class Terminal {
     static final PrintWriter OUT = new PrintWriter(new FileOutputStream(FileDescriptor.out), false, UTF_8);
     static final PrintWriter ERR = new PrintWriter(new FileOutputStream(FileDescriptor.err), true, UTF_8);
 
+    private static String lastNote = "";
+
     private Terminal() {}
 
     /** Prints a line of the result. */
@@ -23,9 +25,12 @@ final class Terminal {
         OUT.flush();
     }
 
-    /** Prints an error, a warning or progress. */
-    static void note(String line) {
-        ERR.println("holdfast: " + escape(line));
+    /** Prints an error, a warning or progress, but not twice in a row: a lost hold is both logged and thrown. */
+    static synchronized void note(String line) {
+        if (!line.equals(lastNote)) {
+            ERR.println("holdfast: " + escape(line));
+        }
+        lastNote = line;
     }
 
     static String escape(String text) {

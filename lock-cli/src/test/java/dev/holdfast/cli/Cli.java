@@ -26,7 +26,7 @@ final class Cli implements BeforeEachCallback, AfterEachCallback {
     static final Path JAR = Path.of("target/holdfast.jar").toAbsolutePath();
     static final String JAVA =
             Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    private static final Duration PATIENCE = Duration.ofSeconds(180);
+    private static final Duration PATIENCE = Duration.ofMinutes(3);
 
     final Map<String, String> environment = new HashMap<>();
     private final List<Process> started = new ArrayList<>();

@@ -37,6 +37,13 @@ class FlatJarIT {
                 .containsPattern("durable .*jdbc");
     }
 
+    @Test
+    void startsFromTheClassArchiveThatTheBuildMade() {
+        String archive = "-XX:SharedArchiveFile=" + Cli.JAR.resolveSibling("holdfast.jsa");
+        assertThat(cli.java(archive, "-Xlog:class+load", "-jar", Cli.JAR.toString(), "backends").exits(0).out())
+                .contains("dev.holdfast.LockClient source: shared objects file");
+    }
+
     @ParameterizedTest
     @EnumSource
     void locksOnEveryServerQuietlyAndLoadsNoOtherClient(Store store) {

@@ -9,6 +9,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
 import java.util.List;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -35,6 +36,18 @@ class LauncherIT {
         cli.environment.put("JAVA_HOME", System.getProperty("java.home"));
         cli.environment.put("REAL_JAR", Cli.JAR.toString());
         maven("cat; echo noise; echo built >> builds; cp \"$REAL_JAR\" lock-cli/target/holdfast.jar");
+    }
+
+    @AfterEach
+    void deleteTheCopy() throws IOException {
+        Files.deleteIfExists(checkout.resolve("lock-cli/target/holdfast.jar"));
+    }
+
+    @Test
+    void ignoresAClassArchiveThatDoesNotFit() throws IOException {
+        Path target = Files.createDirectories(checkout.resolve("lock-cli/target"));
+        Files.writeString(target.resolve("holdfast.jsa"), "made by another JVM");
+        assertThat(cli.exec(launcher, "--version").exits(0).out()).matches("holdfast \\S+\n");
     }
 
     @Test

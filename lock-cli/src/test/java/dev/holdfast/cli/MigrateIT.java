@@ -15,6 +15,8 @@ import dev.holdfast.testbed.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -24,7 +26,7 @@ import org.junit.jupiter.api.TestInfo;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class MigrateIT {
-    private static final Duration WAIT = Duration.ofSeconds(120);
+    private static final Duration WAIT = Duration.ofMinutes(2);
 
     private static RedisServer redis;
     private static EtcdServer etcd;
@@ -117,6 +119,28 @@ class MigrateIT {
         assertThat(cli.run("migrate", "abandon").exits(0).out()).contains("Phase     not-started");
         try (LockClient alone = on(etcd.url()).build()) {
             token(alone);
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void someNamesMoveOutOfTheDefaultStoreAndBack() throws IOException {
+        cli.environment.remove("HOLDFAST_MIGRATE_TO");
+        long last = 0;
+        for (String keys : List.of("", "migrate-to=E", "url=E", "url=E migrate-to=R", "url=R")) {
+            StringBuilder file = new StringBuilder(keys.isEmpty() ? "" : "holdfast.use.pay.names=pay:*\n");
+            Stream.of(keys.split(" ", -1))
+                    .filter(key -> !key.isEmpty())
+                    .map(key -> key.replace("=E", "=" + etcd.url()).replace("=R", "=" + redis.url()))
+                    .forEach(key -> file.append("holdfast.use.pay.").append(key).append('\n'));
+            Files.writeString(cli.file("holdfast.properties"), file);
+            Cli.Run run = cli.run("run", "pay:1", "--", "printenv", "HOLDFAST_TOKEN");
+            long token = Long.parseLong(run.exits(0).out().strip());
+            assertThat(token).as(keys).isGreaterThan(last);
+            last = token;
+            if (keys.contains("migrate-to")) {
+                cli.run("migrate", "cutover").exits(0);
+            }
         }
     }
 

@@ -26,7 +26,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The commands that an operator uses during an incident. */
 class OperatorIT {
-    private static final Duration WAIT = Duration.ofSeconds(120);
+    private static final Duration WAIT = Duration.ofMinutes(2);
     private static final long PID = ProcessHandle.current().pid();
 
     @RegisterExtension

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class RunIT {
-    private static final Duration WAIT = Duration.ofSeconds(120);
+    private static final Duration WAIT = Duration.ofMinutes(2);
 
     /** A shell with a child, a grandchild that ignores SIGTERM, and an orphan in a process group of its own. */
     private static final String TREE = """
@@ -140,7 +140,7 @@ class RunIT {
         long token = locks.inspect("forced").orElseThrow().holders().get(0).token();
         assertThat(locks.forceRelease("forced", token)).isTrue();
         assertThat(survivors.join()).isEmpty();
-        assertThat(run.exits(76).err()).contains("'forced'");
+        assertThat(run.fails(76)).contains("'forced'", "force-released");
     }
 
     @Test
