@@ -40,7 +40,9 @@ class FlatJarIT {
     @Test
     void startsFromTheClassArchiveThatTheBuildMade() {
         String archive = "-XX:SharedArchiveFile=" + Cli.JAR.resolveSibling("holdfast.jsa");
-        assertThat(cli.java(archive, "-Xlog:class+load", "-jar", Cli.JAR.toString(), "backends").exits(0).out())
+        assertThat(cli.java(archive, "-Xlog:class+load", "-jar", Cli.JAR.toString(), "backends")
+                        .exits(0)
+                        .out())
                 .contains("dev.holdfast.LockClient source: shared objects file");
     }
 
