@@ -28,9 +28,11 @@
     <module>lock-jdbc</module>
     <module>lock-micrometer</module>
     <module>lock-spring</module>
+    <module>lock-spring-boot4</module>
     <module>lock-cli</module>
     <module>lock-bom</module>
     <module>lock-bench</module>
+    <module>examples/flash-sale</module>
   </modules>
 
   <properties>

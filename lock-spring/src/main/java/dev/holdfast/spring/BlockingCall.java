@@ -1,0 +1,97 @@
+package dev.holdfast.spring;
+
+import dev.holdfast.Hold;
+import java.time.Duration;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.Future;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
+
+/** A call whose work ends when the method returns. Its hold belongs to the thread, so it re-enters. */
+final class BlockingCall extends Call implements AutoCloseable {
+    // Both are guarded by this, so that a shutdown's interrupt never reaches the body.
+    private @Nullable Thread waiter = Thread.currentThread();
+    private @Nullable RuntimeException interruptedFor;
+
+    private BlockingCall(RunningCalls calls, GuardedMethod method, MethodInvocation invocation) {
+        super(calls, method, invocation.getArguments(), ThreadTransaction.current(), CurrentHold.isPresent());
+    }
+
+    static @Nullable Object run(RunningCalls calls, GuardedMethod method, MethodInvocation invocation)
+            throws Throwable {
+        try (BlockingCall call = new BlockingCall(calls, method, invocation)) {
+            Hold hold = call.take();
+            return hold == null ? method.skipped() : call.finished(CurrentHold.with(hold, invocation::proceed));
+        }
+    }
+
+    private @Nullable Hold take() throws InterruptedException {
+        Duration wait = enter();
+        try {
+            if (inherit()) {
+                ensureValid();
+            } else {
+                hold = target.take(wait);
+            }
+            return hold;
+        } catch (InterruptedException e) {
+            RuntimeException shutdown = stopWaiting();
+            if (shutdown != null) {
+                throw shutdown;
+            }
+            if (ReflectionUtils.declaresException(method.method(), InterruptedException.class)) {
+                throw e;
+            }
+            throw interrupted(method, e);
+        } finally {
+            stopWaiting();
+        }
+    }
+
+    /** Restores the thread's interrupt flag, and returns what a method that cannot throw {@code cause} throws. */
+    static CancellationException interrupted(GuardedMethod method, InterruptedException cause) {
+        Thread.currentThread().interrupt();
+        CancellationException failure = new CancellationException(
+                GuardedMethod.describe(method.method()) + " was interrupted while it waited for its lock");
+        failure.initCause(cause);
+        return failure;
+    }
+
+    @Override
+    synchronized void failWait(RuntimeException reason) {
+        if (waiter != null) {
+            interruptedFor = reason;
+            waiter.interrupt();
+        }
+    }
+
+    private synchronized @Nullable RuntimeException stopWaiting() {
+        if (waiter != null && interruptedFor != null) {
+            Thread.interrupted();
+        }
+        waiter = null;
+        return interruptedFor;
+    }
+
+    /** A method that is declared to return Object can hide from the start-up check that its work is deferred. */
+    private @Nullable Object finished(@Nullable Object result) {
+        if (result != null
+                && method.method().getReturnType() == Object.class
+                && GuardedMethod.isDeferred(result.getClass())
+                && !(result instanceof Future<?> future && future.isDone())) {
+            throw new IllegalStateException(GuardedMethod.describe(method.method()) + " returned work that outlasts its"
+                    + " lock. Declare that it returns a CompletableFuture, a Mono or a Flux.");
+        }
+        return result;
+    }
+
+    @Override
+    public void close() {
+        if (hold != null && leaveToTransaction()) {
+            ensureValid();
+        } else {
+            release();
+        }
+    }
+}

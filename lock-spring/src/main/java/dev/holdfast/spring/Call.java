@@ -1,0 +1,99 @@
+package dev.holdfast.spring;
+
+import dev.holdfast.Hold;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One call of an annotated method, from the start of its wait to its release. */
+abstract sealed class Call permits BlockingCall, AsyncCall {
+    final GuardedMethod method;
+    final Rule.Target target;
+    private final RunningCalls calls;
+    private final @Nullable TransactionHolds transaction;
+
+    /** A call from a running body is part of that body, which a shutdown lets finish. */
+    private final boolean nested;
+
+    /** Set when the wait ends, before the body runs. */
+    volatile @Nullable Hold hold;
+
+    Call(
+            RunningCalls calls,
+            GuardedMethod method,
+            @Nullable Object[] arguments,
+            @Nullable TransactionHolds transaction,
+            boolean nested) {
+        this.calls = calls;
+        this.method = method;
+        this.target = method.rule().target(calls.client(), arguments);
+        this.transaction = transaction;
+        this.nested = nested;
+    }
+
+    /** Ends the wait, if it is still going on, with {@code reason}. */
+    abstract void failWait(RuntimeException reason);
+
+    final void shutDown() {
+        if (!nested && !method.rule().waitFor().isZero()) {
+            failWait(new IllegalStateException("The application is shutting down, so "
+                    + GuardedMethod.describe(method.method()) + " stopped waiting for its lock"));
+        }
+    }
+
+    /** Counts this call as running, and returns how long it may wait. {@link #leave} must follow. */
+    final Duration enter() {
+        return calls.enter(this) || nested ? method.rule().waitFor() : Duration.ZERO;
+    }
+
+    final void leave() {
+        calls.leave(this);
+    }
+
+    /** Takes over the hold that an earlier call left to this transaction, which would otherwise keep this one out. */
+    final boolean inherit() {
+        Call earlier = transaction == null ? null : transaction.remove(identity());
+        if (earlier == null) {
+            return false;
+        }
+        hold = earlier.hold;
+        earlier.leave();
+        return true;
+    }
+
+    /** Leaves the hold to the caller's transaction, if there is one that has not ended. */
+    final boolean leaveToTransaction() {
+        return transaction != null && transaction.keep(identity(), this);
+    }
+
+    private Object identity() {
+        return List.of(getClass(), target.identity());
+    }
+
+    final void ensureValid() {
+        Hold held = hold;
+        if (held != null) {
+            held.ensureValid();
+        }
+    }
+
+    /** As {@link #release}, without blocking. */
+    final CompletableFuture<Void> releaseAsync() {
+        Hold held = hold;
+        CompletableFuture<Void> released = held == null ? CompletableFuture.completedFuture(null) : held.closeAsync();
+        return released.whenComplete((closed, loss) -> leave());
+    }
+
+    /** Releases the hold, if there is one. */
+    final void release() {
+        Hold held = hold;
+        try {
+            if (held != null) {
+                held.close();
+            }
+        } finally {
+            leave();
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package dev.holdfast.spring;
+
+import java.lang.reflect.Method;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.expression.EvaluationException;
+import org.springframework.expression.ParseException;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.CompoundExpression;
+import org.springframework.expression.spel.ast.Indexer;
+import org.springframework.expression.spel.ast.MethodReference;
+import org.springframework.expression.spel.ast.Projection;
+import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.VariableReference;
+import org.springframework.expression.spel.standard.SpelExpression;
+import org.springframework.expression.spel.standard.SpelExpressionParser;
+import org.springframework.expression.spel.support.StandardEvaluationContext;
+
+/** A lock's name as an expression, parsed and checked once. Arguments are only ever its variables, never parsed. */
+final class NameExpression {
+    private static final String EXAMPLE = " Text goes in single quotes, and a parameter after #: \"'order:' + #id\".";
+
+    private final Map<String, Integer> positions = new LinkedHashMap<>();
+    private final StandardEvaluationContext shared = new StandardEvaluationContext();
+    private final SpelExpression expression;
+    private final Method method;
+
+    NameExpression(String text, Method method, BeanFactory beans) {
+        this.method = method;
+        String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
+        for (int i = 0; i < method.getParameterCount(); i++) {
+            if (names != null) {
+                positions.put(names[i], i);
+            }
+            positions.putIfAbsent("p" + i, i);
+            positions.putIfAbsent("a" + i, i);
+        }
+        shared.setBeanResolver(new BeanFactoryResolver(beans));
+        try {
+            expression = new SpelExpressionParser().parseRaw(text);
+        } catch (ParseException e) {
+            throw new IllegalArgumentException("its name is not an expression: " + e.getMessage() + EXAMPLE, e);
+        }
+        check(expression.getAST(), false, false);
+        StrictOperand.insertInto(expression.getAST());
+    }
+
+    /** The names for one call: one, unless the expression gives a collection. */
+    List<String> evaluate(@Nullable Object[] arguments) {
+        StandardEvaluationContext context = new StandardEvaluationContext() {
+            @Override
+            public @Nullable Object lookupVariable(String name) {
+                Integer position = positions.get(name);
+                return position == null ? null : arguments[position];
+            }
+        };
+        shared.applyDelegatesTo(context);
+        try {
+            Object value = expression.getValue(context);
+            return value instanceof Collection<?> names
+                    ? names.stream().map(NameText::of).toList()
+                    : List.of(NameText.of(value));
+        } catch (EvaluationException | IllegalArgumentException e) {
+            throw new IllegalArgumentException(
+                    "@Locked(\"" + expression.getExpressionString() + "\") on " + GuardedMethod.describe(method)
+                            + " gives no name: " + e.getMessage(),
+                    e);
+        }
+    }
+
+    /** SpEL reads an unknown variable as null, and a bare word as a property of a root object that is not there. */
+    private void check(SpelNode node, boolean followsDot, boolean inBrackets) {
+        String text = node.toStringAST();
+        if (node instanceof VariableReference
+                && !(inBrackets && text.equals("#this"))
+                && !positions.containsKey(text.substring(1))) {
+            throw new IllegalArgumentException("its name uses " + text + ", but the variables are " + positions.keySet()
+                    + ". If parameters' names are missing there, compile with -parameters.");
+        }
+        if ((node instanceof PropertyOrFieldReference || node instanceof MethodReference)
+                && !followsDot
+                && !inBrackets) {
+            throw new IllegalArgumentException("its name has the bare word " + text + "." + EXAMPLE);
+        }
+        boolean brackets = inBrackets || node instanceof Projection || node instanceof Selection;
+        for (int i = 0; i < node.getChildCount(); i++) {
+            check(node.getChild(i), node instanceof Indexer || (node instanceof CompoundExpression && i > 0), brackets);
+        }
+    }
+}

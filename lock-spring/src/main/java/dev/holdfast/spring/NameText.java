@@ -1,0 +1,33 @@
+package dev.holdfast.spring;
+
+import java.util.Collection;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/** Turns a value into part of a lock's name, and refuses one that would give every caller the same or its own lock. */
+final class NameText {
+    private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+            return !Collection.class.isAssignableFrom(type)
+                    && ClassUtils.getMethod(type, "toString").getDeclaringClass() != Object.class;
+        }
+    };
+
+    private NameText() {}
+
+    static String of(@Nullable Object value) {
+        if (value == null) {
+            throw new IllegalArgumentException("A value in the lock's name is null");
+        }
+        if (value instanceof Optional<?> optional) {
+            return of(optional.orElse(null));
+        }
+        if (!HAS_TEXT.get(value.getClass())) {
+            throw new IllegalArgumentException("A " + value.getClass().getTypeName()
+                    + " has no text that is the same on every node. Name the lock by one value, such as its id.");
+        }
+        return value instanceof Enum<?> constant ? constant.name() : value.toString();
+    }
+}

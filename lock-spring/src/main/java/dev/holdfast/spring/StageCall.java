@@ -1,0 +1,68 @@
+package dev.holdfast.spring;
+
+import dev.holdfast.Hold;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** Locks around a method that returns a future, until that future ends. */
+@SuppressWarnings("FutureReturnValueIgnored") // Each callback passes its outcome on to the future that is returned.
+final class StageCall {
+    private StageCall() {}
+
+    static CompletableFuture<?> run(RunningCalls calls, GuardedMethod method, MethodInvocation invocation) {
+        TransactionHolds transaction = ThreadTransaction.current();
+        AsyncCall call;
+        try {
+            call = new AsyncCall(calls, method, invocation, transaction, CurrentHold.isPresent());
+        } catch (RuntimeException e) {
+            return CompletableFuture.failedFuture(e);
+        }
+        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+        result.whenComplete((value, failure) -> call.cancel());
+        CompletableFuture<@Nullable Hold> taken = call.take();
+        if (transaction != null || method.async()) {
+            waitHere(call, taken);
+        }
+        taken.thenCompose(hold -> work(call, hold))
+                .whenComplete((value, failure) -> call.end(failure).whenComplete((released, outcome) -> {
+                    if (outcome == null) {
+                        result.complete(value);
+                    } else {
+                        result.completeExceptionally(outcome);
+                    }
+                }));
+        return result;
+    }
+
+    /** Keeps the body on this thread, which has the caller's transaction or is the one that {@code @Async} chose. */
+    private static void waitHere(AsyncCall call, CompletableFuture<?> taken) {
+        CountDownLatch done = new CountDownLatch(1);
+        taken.whenComplete((hold, failure) -> done.countDown());
+        try {
+            done.await();
+        } catch (InterruptedException e) {
+            call.failWait(BlockingCall.interrupted(call.method, e));
+            taken.handle((hold, failure) -> true).join();
+        }
+    }
+
+    private static CompletionStage<@Nullable Object> work(AsyncCall call, @Nullable Hold hold) {
+        try {
+            Object returned = hold == null ? call.method.skipped() : call.proceed(hold);
+            if (returned instanceof CompletionStage<?> stage) {
+                return stage.<@Nullable Object>thenApply(value -> value);
+            }
+            return CompletableFuture.<@Nullable Object>completedFuture(
+                    returned instanceof Future<?> future ? future.get() : returned);
+        } catch (ExecutionException e) {
+            return CompletableFuture.failedFuture(e.getCause() == null ? e : e.getCause());
+        } catch (Throwable e) {
+            return CompletableFuture.failedFuture(e);
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package dev.holdfast.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
+
+class LockNameTest extends SpringCase {
+    record Order(Object id) {}
+
+    static class Names {
+        @Locked("#id")
+        String whole(Object id) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("'order:' + #p0")
+        String joined(Object id) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("#order.id() + ':order'")
+        String nested(Order order) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("#all ? #orders.!['order:' + id()] : 'none'")
+        String each(boolean all, List<Order> orders) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("'${shop:main}:' + (#id ?: 'guest').toUpperCase() + ':' + @environment.getProperty('region')")
+        String elaborate(String id) {
+            return CurrentHold.get().name();
+        }
+    }
+
+    @Test
+    void aNullOrEmptyKeyFailsAndNeverBecomesOneSharedLock() {
+        application(Names.class).run(context -> {
+            Names names = context.getBean(Names.class);
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> names.joined(null))
+                    .withMessageContainingAll("Names.joined", "'order:' + #p0", "null");
+            assertThatIllegalArgumentException().isThrownBy(() -> names.joined(Optional.empty()));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.nested(new Order(null)));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.nested(null));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.each(true, List.of(new Order(null))));
+            assertThat(names.each(false, List.of(new Order(null)))).isEqualTo("none");
+            assertThatIllegalArgumentException().isThrownBy(() -> names.whole(null));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.whole(""));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.whole(List.of()));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.whole("x".repeat(513)));
+        });
+    }
+
+    @Test
+    void aValueWhoseTextDiffersBetweenNodesIsRefused() {
+        application(Names.class).run(context -> {
+            for (Object value : List.of(new Object(), new byte[] {1}, List.of(1, 2))) {
+                assertThatIllegalArgumentException()
+                        .isThrownBy(() -> context.getBean(Names.class).joined(value))
+                        .withMessageContaining("such as its id");
+            }
+        });
+    }
+
+    @Test
+    void valuesDefaultsPropertiesAndBeansMakeNames() {
+        application(Names.class).withPropertyValues("region=eu").run(context -> {
+            Names names = context.getBean(Names.class);
+            UUID id = UUID.randomUUID();
+            assertThat(names.joined(id)).isEqualTo("order:" + id);
+            assertThat(names.whole(42)).isEqualTo("42");
+            assertThat(names.nested(new Order(TimeUnit.DAYS))).isEqualTo("DAYS:order");
+            assertThat(names.elaborate(null)).isEqualTo("main:GUEST:eu");
+        });
+    }
+
+    @Test
+    void argumentsStayText() {
+        List<String> pieces = List.of("'", " + ", "#id", "#{1+1}", "${region}", "T(Math).PI", "@environment", "é", "%");
+        Random random = new Random(6);
+        application(Names.class).withPropertyValues("region=eu").run(context -> {
+            Names names = context.getBean(Names.class);
+            for (int i = 0; i < 300; i++) {
+                String text = String.join(
+                        "",
+                        random.ints(1 + random.nextInt(4), 0, pieces.size())
+                                .mapToObj(pieces::get)
+                                .toList());
+                assertThat(names.whole(text)).isEqualTo(text);
+                assertThat(names.joined(text)).isEqualTo("order:" + text);
+            }
+        });
+    }
+}
