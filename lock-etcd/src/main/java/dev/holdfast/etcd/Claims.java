@@ -84,10 +84,24 @@ final class Claims {
         if (steps.isEmpty()) {
             return;
         }
-        List<Step> sent = new ArrayList<>(steps);
+        CompletableFuture<Lease> ready = session.ready();
+        List<Step> rest = new ArrayList<>(steps);
+        if (attempts == ATTEMPTS && (!ready.isDone() || ready.isCompletedExceptionally())) {
+            // A release needs no time left on the lease, and must go out even if no reply comes back.
+            rest.removeIf(step -> step.kind() == Kind.RELEASE);
+            List<Step> releases = new ArrayList<>(steps);
+            releases.removeIf(step -> step.kind() != Kind.RELEASE);
+            commit(releases, CompletableFuture.completedFuture(session.latest()), attempts);
+        }
+        commit(rest, ready, attempts);
+    }
+
+    private void commit(List<Step> sent, CompletableFuture<Lease> on, int attempts) {
+        if (sent.isEmpty()) {
+            return;
+        }
         sent.sort(Comparator.comparing(Step::kind));
-        var unused = session.ready()
-                .thenCompose(lease -> session.commit(lease, () -> operations(sent, lease))
+        var unused = on.thenCompose(lease -> session.commit(lease, () -> operations(sent, lease))
                         .thenAccept(reply -> {
                             if (reply.isSucceeded()) {
                                 answer(sent, lease, reply);

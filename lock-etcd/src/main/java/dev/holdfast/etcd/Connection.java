@@ -133,8 +133,7 @@ final class Connection {
         return members == null
                 ? completedFuture(true)
                 : members.choose()
-                        .handle((chosen, failure) -> true)
-                        .completeOnTimeout(true, patienceNanos, NANOSECONDS);
+                        .handle((chosen, failure) -> true).completeOnTimeout(true, members.raceNanos(), NANOSECONDS);
     }
 
     private CompletableFuture<Boolean> reach() {

@@ -1,9 +1,10 @@
 package dev.holdfast.etcd;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.etcd.jetcd.Client;
-import java.util.ArrayList;
+import io.etcd.jetcd.kv.GetResponse;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -14,14 +15,16 @@ import org.jspecify.annotations.Nullable;
  * The member of a URL that this client talks to.
  *
  * <p>gRPC's balancers keep sending to a member that is frozen or cut off from its peers, and wait up to two minutes
- * before they dial a dead one again. So all calls go to one member, and trouble starts a race: the present connection
- * and a new one to each member make a linearizable read, and the first to answer is kept.
+ * before they dial a dead one again. So all calls go to one member, and trouble starts a race to answer a
+ * linearizable read. The present connection has a head start, so that it is not dropped for being busy. Then a new
+ * connection to each member joins in, and the first to answer is kept.
  */
 final class Members {
     private static final long PAUSE_NANOS = MILLISECONDS.toNanos(100);
+private static final long HEAD_START_NANOS = MILLISECONDS.toNanos(500);
 
     private final Dialer dialer;
-    private final Function<Client, CompletableFuture<?>> probe;
+    private final Function<Client, CompletableFuture<GetResponse>> probe;
     private final long patienceNanos;
     private final Runnable onSwitch;
 
@@ -29,7 +32,7 @@ final class Members {
     private @Nullable Race latest;
     private boolean closed;
 
-    Members(Dialer dialer, Function<Client, CompletableFuture<?>> probe, long patienceNanos, Runnable onSwitch) {
+    Members(Dialer dialer, Function<Client, CompletableFuture<GetResponse>> probe, long patienceNanos, Runnable onSwitch) {
         this.dialer = dialer;
         this.probe = probe;
         this.patienceNanos = patienceNanos;
@@ -48,68 +51,77 @@ final class Members {
     /** Finds a member that answers, or joins a race that has just begun. It fails if none answers. */
     CompletableFuture<Void> choose() {
         Race race;
-        Race overdue;
         synchronized (this) {
             if (closed) {
                 return CompletableFuture.failedFuture(new IllegalStateException("the client is closed"));
             }
-            overdue = latest;
-            if (overdue != null
-                    && System.nanoTime() - overdue.started < (overdue.over.isDone() ? PAUSE_NANOS : patienceNanos)) {
-                return overdue.over;
+            Race last = latest;
+            if (last != null && System.nanoTime() - last.started < (last.over.isDone() ? PAUSE_NANOS : raceNanos())) {
+                return last.over;
             }
-            race = new Race(overdue == null);
+            race = new Race(last == null);
             latest = race;
         }
         race.start();
         return race.over;
     }
 
+    /** How long a race is worth waiting for. */
+    long raceNanos() {
+        return HEAD_START_NANOS + patienceNanos;
+    }
+
+    /** Other runners close themselves when their probes end. */
     void close() {
-        List<Client> open = new ArrayList<>();
         synchronized (this) {
             closed = true;
-            open.add(current);
-            if (latest != null) {
-                open.addAll(latest.runners);
-            }
         }
-        open.forEach(Client::close);
+        current.close();
     }
 
     private final class Race {
         final long started = System.nanoTime();
         final CompletableFuture<Void> over = new CompletableFuture<>();
-        final List<Client> runners = new ArrayList<>();
         private final boolean first;
         private final Client incumbent = current;
+        private final List<String> challengers;
         private final AtomicInteger failures = new AtomicInteger();
-        private volatile @Nullable Throwable refusal;
+        private volatile @Nullable Throwable reason;
         private boolean won;
 
         Race(boolean first) {
             this.first = first;
-            runners.add(incumbent);
-            endpoints().stream().skip(first ? 1 : 0).map(dialer::dial).forEach(runners::add);
+            this.challengers = endpoints().subList(first ? 1 : 0, endpoints().size());
         }
 
         void start() {
-            for (Client runner : runners) {
-                // A first call looks up the host, which blocks.
-                Thread thread = new Thread(() -> run(runner), "holdfast-etcd-connect");
-                thread.setDaemon(true);
-                thread.start();
-            }
+            var unused = enter(incumbent)
+                    .completeOnTimeout(false, first ? 0 : HEAD_START_NANOS, NANOSECONDS)
+                    .thenAccept(answered -> {
+                        if (!answered) {
+                            for (String endpoint : challengers) {
+var unusedAnswer = enter(dialer.dial(endpoint));
+}
+                        }
+                    });
         }
 
-        private void run(Client runner) {
-            var unused = probe.apply(runner).whenComplete((answer, failure) -> {
-                if (failure == null) {
-                    finish(runner);
-                } else {
-                    dropOut(runner, failure);
-                }
-            });
+        /** Says whether the runner answered. It runs on a thread of its own, since a first call looks up the host. */
+        private CompletableFuture<Boolean> enter(Client runner) {
+            return CompletableFuture.completedFuture(runner)
+                    .thenComposeAsync(probe, Members::onNewThread)
+                    .handle((answer, failure) -> {
+                        if (failure == null) {
+                            finish(runner);
+                        } else {
+                            dropOut(failure);
+                        }
+                        // Not sooner: jetcd logs a warning for each call that a close cuts short.
+                        if (runner != current) {
+                            runner.close();
+                        }
+                        return failure == null;
+                    });
         }
 
         private void finish(Client runner) {
@@ -121,31 +133,26 @@ final class Members {
                     current = runner;
                 }
             }
-            // The others are closed as they finish: jetcd logs a warning for each call that a close cuts short.
-            closeUnlessCurrent(runner);
-            if (switched && !first) {
-                incumbent.close();
-            }
             over.complete(null);
             if (switched && !first) {
+                incumbent.close();
                 onSwitch.run();
             }
         }
 
-        private void dropOut(Client runner, Throwable failure) {
-            closeUnlessCurrent(runner);
-            if (refusal == null || !Failures.isOutage(failure)) {
-                refusal = failure;
+        private void dropOut(Throwable failure) {
+            if (reason == null || !Failures.isOutage(failure)) {
+                reason = failure;
             }
-            if (failures.incrementAndGet() == runners.size()) {
-                over.completeExceptionally(refusal);
+            if (failures.incrementAndGet() > challengers.size()) {
+                over.completeExceptionally(reason);
             }
         }
+    }
 
-        private void closeUnlessCurrent(Client runner) {
-            if (runner != current) {
-                runner.close();
-            }
-        }
+    private static void onNewThread(Runnable task) {
+        Thread thread = new Thread(task, "holdfast-etcd-connect");
+        thread.setDaemon(true);
+        thread.start();
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.etcd;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -74,13 +75,19 @@ final class Session {
                 : renew();
     }
 
-    /** Extends the lease, or takes a new one if it has ended or the leader has changed. */
+    /** The latest lease, whatever is left of it. */
+    Lease latest() {
+        return requireNonNull(current);
+    }
+
+    /** Extends the lease, or takes a new one if it may have ended or the leader has changed. */
     CompletableFuture<Lease> renew() {
         Lease lease = current;
-        if (lease == null || lease.retired) {
-            return replace(lease);
-        }
         long askedAt = config.nanoTime();
+// Keep-alives whose replies never arrive must not keep the keys of lost holds alive for ever.
+if (lease == null || lease.retired || askedAt - lease.expiresAt() > 0) {
+return replace(lease);
+}
         return connection
                 .repeatable(client -> client.getLeaseClient().keepAliveOnce(lease.id))
                 .thenApply(reply -> reply.getTTL() > 0 ? reply.getHeader().getRaftTerm() : NO_TERM)
