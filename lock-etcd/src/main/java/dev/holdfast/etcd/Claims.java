@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -71,7 +72,7 @@ final class Claims {
             ownClaims.endWrite(own, outcome, false);
             outcome.complete(failed(unavailable("has not confirmed the claim")));
         } else if (action == Action.ENQUEUE || action == Action.TRY) {
-            Kind first = !waits && claim.name().equals(busy[hint(claim)]) ? Kind.LOOK : Kind.ADD;
+            Kind first = !waits && Objects.equals(busy[hint(claim)], claim.name()) ? Kind.LOOK : Kind.ADD;
             steps.add(new Step(first, claim, ownClaims.add(claim, outcome, config.nanoTime()), waits, outcome));
         } else if (kind == Kind.RELEASE && !claim.id().startsWith(config.clientId() + ".")) {
             findAndRemove(claim, outcome);

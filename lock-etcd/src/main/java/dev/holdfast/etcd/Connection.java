@@ -133,7 +133,8 @@ final class Connection {
         return members == null
                 ? completedFuture(true)
                 : members.choose()
-                        .handle((chosen, failure) -> true).completeOnTimeout(true, members.raceNanos(), NANOSECONDS);
+                        .handle((chosen, failure) -> true)
+                        .completeOnTimeout(true, members.raceNanos(), NANOSECONDS);
     }
 
     private CompletableFuture<Boolean> reach() {

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Members {
     private static final long PAUSE_NANOS = MILLISECONDS.toNanos(100);
-private static final long HEAD_START_NANOS = MILLISECONDS.toNanos(500);
+    private static final long HEAD_START_NANOS = MILLISECONDS.toNanos(500);
 
     private final Dialer dialer;
     private final Function<Client, CompletableFuture<GetResponse>> probe;
@@ -32,7 +32,11 @@ private static final long HEAD_START_NANOS = MILLISECONDS.toNanos(500);
     private @Nullable Race latest;
     private boolean closed;
 
-    Members(Dialer dialer, Function<Client, CompletableFuture<GetResponse>> probe, long patienceNanos, Runnable onSwitch) {
+    Members(
+            Dialer dialer,
+            Function<Client, CompletableFuture<GetResponse>> probe,
+            long patienceNanos,
+            Runnable onSwitch) {
         this.dialer = dialer;
         this.probe = probe;
         this.patienceNanos = patienceNanos;
@@ -95,13 +99,15 @@ private static final long HEAD_START_NANOS = MILLISECONDS.toNanos(500);
         }
 
         void start() {
-            var unused = enter(incumbent)
+            CompletableFuture<Boolean> defended = enter(incumbent);
+            var unusedClosing = CompletableFuture.allOf(defended, over).thenRun(() -> closeUnlessCurrent(incumbent));
+            var unused = defended.copy()
                     .completeOnTimeout(false, first ? 0 : HEAD_START_NANOS, NANOSECONDS)
                     .thenAccept(answered -> {
                         if (!answered) {
                             for (String endpoint : challengers) {
-var unusedAnswer = enter(dialer.dial(endpoint));
-}
+                                var unusedAnswer = enter(dialer.dial(endpoint));
+                            }
                         }
                     });
         }
@@ -117,9 +123,7 @@ var unusedAnswer = enter(dialer.dial(endpoint));
                             dropOut(failure);
                         }
                         // Not sooner: jetcd logs a warning for each call that a close cuts short.
-                        if (runner != current) {
-                            runner.close();
-                        }
+                        closeUnlessCurrent(runner);
                         return failure == null;
                     });
         }
@@ -147,6 +151,12 @@ var unusedAnswer = enter(dialer.dial(endpoint));
             if (failures.incrementAndGet() > challengers.size()) {
                 over.completeExceptionally(reason);
             }
+        }
+    }
+
+    private void closeUnlessCurrent(Client runner) {
+        if (runner != current) {
+            runner.close();
         }
     }
 

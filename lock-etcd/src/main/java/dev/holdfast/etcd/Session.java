@@ -84,10 +84,10 @@ final class Session {
     CompletableFuture<Lease> renew() {
         Lease lease = current;
         long askedAt = config.nanoTime();
-// Keep-alives whose replies never arrive must not keep the keys of lost holds alive for ever.
-if (lease == null || lease.retired || askedAt - lease.expiresAt() > 0) {
-return replace(lease);
-}
+        // Keep-alives whose replies never arrive must not keep the keys of lost holds alive for ever.
+        if (lease == null || lease.retired || askedAt - lease.expiresAt() > 0) {
+            return replace(lease);
+        }
         return connection
                 .repeatable(client -> client.getLeaseClient().keepAliveOnce(lease.id))
                 .thenApply(reply -> reply.getTTL() > 0 ? reply.getHeader().getRaftTerm() : NO_TERM)
