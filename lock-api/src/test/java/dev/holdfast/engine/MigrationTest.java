@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
@@ -11,8 +12,10 @@ import dev.holdfast.LockUnavailableException;
 import dev.holdfast.Migration;
 import dev.holdfast.spi.Name;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -58,6 +61,21 @@ class MigrationTest extends SimulatedTest {
         long after = tokenOf(moved.lock("x"));
         assertThat(after).isBetween(hold.token() + 1, 1L << 53);
         assertThat(tokenOf(bridge.lock("x"))).isGreaterThan(after);
+    }
+
+    @Test
+    void inAHealthyCutoverNoAcquireFailsAndGrantsBarelyPause() {
+        LockClient bridge = bridged("a", "b").build();
+        List<CompletableFuture<Void>> calls = new ArrayList<>();
+        for (int i = 0; i < 300; i++) {
+            DistributedLock lock = bridge.lock("n" + i);
+            Duration wait = Duration.ofMillis(i % 2 * 100);
+            world.after(i * MS, () -> calls.add(lock.callAsync(wait, Hold::closeAsync)));
+        }
+        cutover(bridged("a", "b"));
+        assertThat(calls).hasSizeLessThan(300);
+        world.runFor(400 * MS);
+        assertThat(calls).hasSize(300).allSatisfy(call -> assertThat(call).isCompletedWithValue(null));
     }
 
     @Test
