@@ -20,6 +20,7 @@
 
   <modules>
     <module>lock-api</module>
+    <module>lock-stress</module>
     <module>lock-tck</module>
     <module>lock-testbed</module>
     <module>lock-redis</module>
