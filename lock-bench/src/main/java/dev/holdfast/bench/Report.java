@@ -81,9 +81,9 @@ record Report(Map<String, List<Result>> stores) {
                                     result.contender(),
                                     number(result.median()),
                                     number(result.slowest()) + "–" + number(result.fastest()),
-                                    time(result.p50()),
-                                    time(result.p99()),
-                                    time(result.worst()),
+                                    time((double) result.p50()),
+                                    time((double) result.p99()),
+                                    time((double) result.worst()),
                                     shares(result.cycles()),
                                     number(result.requests())));
         }
