@@ -45,13 +45,17 @@ public final class Main {
         }
         Files.createDirectories(options.out);
         boolean passed = true;
-        if (options.suite != Suite.MICRO && !options.reportOnly) {
+        if (options.suite != Suite.MICRO && options.suite != Suite.ANNOTATED && !options.reportOnly) {
             for (Store store : options.stores) {
                 Files.deleteIfExists(figures(options, store));
                 passed &= options.stores.size() == 1 ? measure(options, store) : fork(arguments, store);
             }
         }
-        String tables = options.suite == Suite.MICRO ? Micro.measure(options) : report(options);
+        String tables = switch (options.suite) {
+            case MICRO -> Micro.measure(options);
+            case ANNOTATED -> Annotated.measure(options);
+            default -> report(options);
+        };
         String report = tables + "\n" + machine();
         output.print(report);
         System.err.println("Wrote " + Files.writeString(options.file(".md"), report));

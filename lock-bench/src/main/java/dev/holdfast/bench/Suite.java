@@ -6,5 +6,6 @@ enum Suite {
     KINDS,
     CASES,
     SCALE,
-    MICRO
+    MICRO,
+    ANNOTATED
 }

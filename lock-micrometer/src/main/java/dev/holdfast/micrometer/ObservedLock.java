@@ -13,6 +13,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A lock whose waits and holds are spans. They start in the call, because only the caller knows their parent. */
+@SuppressWarnings("FutureReturnValueIgnored") // Callbacks end spans or pass an outcome on; nobody awaits a late grant.
 record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLock {
     @Override
     public Hold acquire(Duration wait) throws InterruptedException {
@@ -49,7 +50,6 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // The callbacks only end spans.
     public <T extends @Nullable Object> CompletableFuture<T> callAsync(
             Duration wait, Function<? super Hold, ? extends CompletionStage<T>> body) {
         return traced(trace -> {
@@ -112,7 +112,6 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
     }
 
     /** Keeps the contract of {@code source}: ending the result withdraws the claim, and a late grant is released. */
-    @SuppressWarnings("FutureReturnValueIgnored") // Each outcome is passed on to the other future.
     private static <T> CompletableFuture<T> relay(
             Spans.Trace trace,
             CompletableFuture<T> source,
