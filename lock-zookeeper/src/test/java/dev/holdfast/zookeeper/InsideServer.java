@@ -18,7 +18,7 @@ final class InsideServer implements AutoCloseable {
     InsideServer(Path directory) throws Exception {
         server = new org.apache.zookeeper.server.ZooKeeperServer(directory.toFile(), directory.toFile(), 200);
         server.setMaxSessionTimeout(120_000);
-        connections = ServerCnxnFactory.createFactory(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        connections = ServerCnxnFactory.createFactory(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         connections.startup(server);
     }
 

@@ -53,7 +53,7 @@ class SessionLeaseTest {
         Random random = new Random(3);
         for (int run = 0; run < 2_000; run++) {
             long origin = Long.MAX_VALUE - random.nextInt(50_000);
-            long halfTick = 1 + random.nextInt((int) TIMEOUT / 4);
+            long halfTick = 1L + random.nextInt((int) TIMEOUT / 4);
             SessionLease lease = new SessionLease(origin, false);
             List<Long> arrivals = new ArrayList<>();
             long connected = 0;
