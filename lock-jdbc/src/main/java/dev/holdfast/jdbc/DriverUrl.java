@@ -50,7 +50,7 @@ final class DriverUrl {
         if (mysql) {
             properties.put("allowMultiQueries", "true");
             properties.put("useLocalSessionState", "true");
-            properties.put("useServerPrepStmts", "false");
+            properties.put("useServerPrepStmts", "true");
             properties.put("cachePrepStmts", "true");
             properties.put("prepStmtCacheSqlLimit", "2048");
         } else {

@@ -95,8 +95,7 @@ final class JdbcStore implements LockStore {
     }
 
     void start(StoreConfig config) throws SQLException, InterruptedException {
-        Duration grace = server.admit().graceLeft();
-        if (!grace.isZero()) {
+        for (Duration grace = server.admit().graceLeft(); !grace.isZero(); grace = server.admit().graceLeft()) {
             LOG.log(
                     Level.INFO,
                     "Waiting {0} ms: another server has taken over {1}, and may have missed holds that are still valid",
@@ -104,7 +103,9 @@ final class JdbcStore implements LockStore {
                     config);
             Thread.sleep(grace.toMillis() + 1);
         }
-        sweeper.start();
+        // Here, so that the first claim does not spend its timeout on it.
+ sessions.ensure();
+ sweeper.start();
     }
 
     @Override

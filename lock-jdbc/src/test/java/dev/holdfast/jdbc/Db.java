@@ -7,7 +7,19 @@ import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.testbed.MariaDbServer;
 import dev.holdfast.testbed.PostgresServer;
 import dev.holdfast.testbed.SingleServer;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import java.sql.Connection;
+import dev.holdfast.LockClient;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.lang.reflect.Method;
+import java.lang.reflect.InvocationTargetException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -28,6 +40,52 @@ enum Db {
 
     private static final Map<Db, SingleServer> SHARED = new ConcurrentHashMap<>();
     private static final AtomicInteger DATABASES = new AtomicInteger();
+
+    static final Duration PATIENCE = Duration.ofMinutes(1);
+    static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
+    /** A client of a URL or a DataSource, with a timeout that suits a loaded machine. */
+    static LockClient.Builder client(Object target) {
+        LockClient.Builder builder = LockClient.builder().set("holdfast.timeout", "10s").set("holdfast.close-wait", "0");
+        return target instanceof String url ? builder.url(url) : builder.connection(target);
+    }
+
+    /** Runs tasks on a thread each, and returns their results. */
+    static <T> List<T> together(List<Callable<T>> tasks) throws Exception {
+        ExecutorService threads = Executors.newCachedThreadPool();
+        try {
+            List<T> results = new ArrayList<>();
+            for (Future<T> result : threads.invokeAll(tasks)) {
+                results.add(result.get());
+            }
+            return results;
+        } finally {
+            threads.shutdown();
+        }
+    }
+
+    /** Passes a proxy's call on. */
+    static Object forward(Method method, Object target, Object[] arguments) throws Throwable {
+        try {
+            return method.invoke(target, arguments);
+        } catch (InvocationTargetException e) {
+            throw e.getCause();
+        }
+    }
+
+    /** Runs a resource as the database's own client would. */
+    void runFile(String url, String file) throws IOException {
+        try (InputStream in = Db.class.getResourceAsStream(file)) {
+            sql(url + pick("&allowMultiQueries=true", ""), new String(in.readAllBytes(), UTF_8));
+        }
+    }
+
+    /** The server's identity as layout 1 spells it. */
+    String serverId() {
+        return pick(
+                "CONCAT(@@server_id, '/', @@hostname, ':', @@port)",
+                "'00000001/' || CAST(CAST('holdfast_server' AS regclass) AS oid)");
+    }
 
     <T> T pick(T mariaDb, T postgres) {
         return this == MARIADB ? mariaDb : postgres;

@@ -29,7 +29,7 @@ import org.postgresql.PGConnection;
 
 /** What happens when a transaction is interrupted, or loses a deadlock. */
 class SqlTransactionTest {
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    
 
     @ParameterizedTest
     @EnumSource(Db.class)
@@ -40,7 +40,7 @@ class SqlTransactionTest {
                 Bare client = new Bare(url.replace(address, proxy.endpoint()), Bare.LONG)) {
             // Often enough for the driver to prepare the statements on the server. HikariCP checks an idle connection
             // with a round trip, which a stall just before the cut would bring on, so try again then.
-            await().atMost(PATIENCE).until(() -> {
+            await().atMost(Db.PATIENCE).until(() -> {
                 for (int i = 0; i < 12; i++) {
                     Claim claim = client.claim("warm");
                     client.send(ENQUEUE, claim);
@@ -77,7 +77,7 @@ class SqlTransactionTest {
 
             awaitGrant(rival);
             thawed.countDown();
-            assertThat(answer).failsWithin(PATIENCE);
+            assertThat(answer).failsWithin(Db.PATIENCE);
             assertThat(client.send(ENQUEUE, client.claim("a"))).isInstanceOf(Outcome.Kept.class);
         }
     }
@@ -117,7 +117,7 @@ class SqlTransactionTest {
     }
 
     private static void awaitGrant(Bare rival) {
-        await().atMost(PATIENCE)
+        await().atMost(Db.PATIENCE)
                 .ignoreExceptions()
                 .until(() -> rival.send(ENQUEUE, rival.claim("a")) instanceof Outcome.Granted);
     }
@@ -134,14 +134,10 @@ class SqlTransactionTest {
                         frozen.countDown();
                         thawed.await();
                     }
-                    try {
-                        Object result = method.invoke(target, args);
+                    Object result = Db.forward(method, target, args);
                         return result instanceof Connection connection
                                 ? freezing(Connection.class, connection, armed, frozen, thawed)
                                 : result;
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
                 }));
     }
 }
