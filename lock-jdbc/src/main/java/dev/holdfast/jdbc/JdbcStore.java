@@ -95,7 +95,9 @@ final class JdbcStore implements LockStore {
     }
 
     void start(StoreConfig config) throws SQLException, InterruptedException {
-        for (Duration grace = server.admit().graceLeft(); !grace.isZero(); grace = server.admit().graceLeft()) {
+        for (Duration grace = server.admit().graceLeft();
+                !grace.isZero();
+                grace = server.admit().graceLeft()) {
             LOG.log(
                     Level.INFO,
                     "Waiting {0} ms: another server has taken over {1}, and may have missed holds that are still valid",
@@ -104,8 +106,8 @@ final class JdbcStore implements LockStore {
             Thread.sleep(grace.toMillis() + 1);
         }
         // Here, so that the first claim does not spend its timeout on it.
- sessions.ensure();
- sweeper.start();
+        sessions.ensure();
+        sweeper.start();
     }
 
     @Override

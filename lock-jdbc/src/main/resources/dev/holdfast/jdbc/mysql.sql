@@ -9,13 +9,16 @@ IF(@@global.read_only, NULL, CAST(CONCAT(@@global.server_id, '/', @@global.hostn
 
 -- Connections and transactions
 
+-- Connector/J can take the server's autocommit and isolation level for granted, and not send what it is told to set.
 --# configure
-SET @holdfast_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1, @holdfast_idle = @@wait_timeout
+SET @holdfast_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1, @holdfast_idle = @@wait_timeout,
+  @holdfast_autocommit = @@autocommit, autocommit = 1
   /*M! , @holdfast_frozen = @@idle_transaction_timeout, idle_transaction_timeout = 1 */;
+SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
 
 --# restore
-SET innodb_lock_wait_timeout = @holdfast_wait, @holdfast_wait = NULL, @holdfast_idle = NULL
-  /*M! , idle_transaction_timeout = @holdfast_frozen, @holdfast_frozen = NULL */;
+SET innodb_lock_wait_timeout = @holdfast_wait, autocommit = @holdfast_autocommit
+  /*M! , idle_transaction_timeout = @holdfast_frozen */;
 
 --# begin
 SET wait_timeout = 1;

@@ -1,25 +1,20 @@
 package dev.holdfast.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import dev.holdfast.LockClient;
 import dev.holdfast.testbed.MariaDbServer;
 import dev.holdfast.testbed.PostgresServer;
 import dev.holdfast.testbed.SingleServer;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.sql.Connection;
-import dev.holdfast.LockClient;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Path;
-import java.lang.reflect.Method;
 import java.lang.reflect.InvocationTargetException;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-
+import java.lang.reflect.Method;
+import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -29,7 +24,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
@@ -42,11 +41,13 @@ enum Db {
     private static final AtomicInteger DATABASES = new AtomicInteger();
 
     static final Duration PATIENCE = Duration.ofMinutes(1);
-    static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+    static final String JAVA =
+            Path.of(System.getProperty("java.home"), "bin", "java").toString();
 
     /** A client of a URL or a DataSource, with a timeout that suits a loaded machine. */
     static LockClient.Builder client(Object target) {
-        LockClient.Builder builder = LockClient.builder().set("holdfast.timeout", "10s").set("holdfast.close-wait", "0");
+        LockClient.Builder builder =
+                LockClient.builder().set("holdfast.timeout", "10s").set("holdfast.close-wait", "0");
         return target instanceof String url ? builder.url(url) : builder.connection(target);
     }
 

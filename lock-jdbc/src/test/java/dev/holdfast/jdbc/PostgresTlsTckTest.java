@@ -6,6 +6,7 @@ import org.junit.jupiter.api.BeforeAll;
 class PostgresTlsTckTest extends SqlTlsTck {
     @BeforeAll
     static void start() {
-        server = SqlTls.postgres(certificates, certificates.server(), "--default-transaction-isolation=repeatable read");
+        server =
+                SqlTls.postgres(certificates, certificates.server(), "--default-transaction-isolation=repeatable read");
     }
 }

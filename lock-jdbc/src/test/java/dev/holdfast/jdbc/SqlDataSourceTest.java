@@ -59,7 +59,8 @@ class SqlDataSourceTest {
     void aLockNeitherJoinsNorCommitsTheCallersTransactionAndOutlastsADrainedPool() throws Exception {
         Db.sql(url, "CREATE TABLE work (id INT)");
         try (HikariDataSource pool = Db.pool(url, settings -> settings.setAutoCommit(false));
-                LockClient client = Db.client(pool).lease(Bare.SHORT.multipliedBy(2)).build();
+                LockClient client =
+                        Db.client(pool).lease(Bare.SHORT.multipliedBy(2)).build();
                 LockClient rival = Db.client(url).build();
                 Connection last = pool.getConnection()) {
             Db.sql(last, "INSERT INTO work VALUES (1)");
@@ -99,6 +100,15 @@ class SqlDataSourceTest {
             }
             await().untilTrue(returned);
             assertThat(settings(connection)).isEqualTo(before);
+        }
+    }
+
+    @Test
+    void aGrantIsCommittedThoughTheServerOrTheUrlTurnsAutocommitOff() throws Exception {
+        String lax = url + db.pick("&sessionVariables=autocommit=0", "&options=-c%20synchronous_commit=off");
+        try (LockClient client = Db.client(lax).build();
+                Hold hold = client.lock("a").acquire(Db.PATIENCE)) {
+            assertThat(Db.count(url, "holdfast_lock WHERE seq > 1 AND name = 'default/" + hold.name() + "'")).isOne();
         }
     }
 

@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-@Tag("long")
 class SqlFailoverTest {
     @ParameterizedTest
     @EnumSource(Db.class)
@@ -50,6 +49,7 @@ class SqlFailoverTest {
 
     @ParameterizedTest
     @EnumSource(Db.class)
+    @Tag("long")
     void aReplicaIsRefusedAndOncePromotedWaitsOutTheHoldsThatItMissed(Db db) throws Exception {
         try (SqlReplicas pair = db == Db.MARIADB ? SqlReplicas.mariaDb() : SqlReplicas.postgres();
                 FaultProxy proxy = FaultProxy.to(pair.leader().address());
@@ -68,7 +68,8 @@ class SqlFailoverTest {
                 Hold missed = holder.lock("a").acquireAsync(Db.PATIENCE).join();
                 proxy.cut();
                 pair.failOver();
-                assertThat(Db.count(pair.replicaUrl(), "holdfast_lock WHERE name = 'default/a'")).isZero();
+                assertThat(Db.count(pair.replicaUrl(), "holdfast_lock WHERE name = 'default/a'"))
+                        .isZero();
 
                 try (Hold next = rival.lock("a").acquire(Db.PATIENCE)) {
                     assertThat(missed.isValid()).isFalse();
@@ -81,12 +82,19 @@ class SqlFailoverTest {
 
     @ParameterizedTest
     @EnumSource(Db.class)
+    @Tag("long")
     void connectingWaitsOutTheGraceOfTablesThatCameFromAnotherServer(Db db) {
         String url = db.fresh();
         try (LockClient old = Db.client(url).lease(Duration.ofSeconds(3)).build()) {
             Hold held = old.lock("a").acquireAsync(Db.PATIENCE).join();
-            Db.sql(url, "UPDATE holdfast_session SET server_id = 'old'", "UPDATE holdfast_server SET server_id = 'old'");
-            try (LockClient fresh = Db.client(url).lease(Bare.SHORT).set("holdfast.failover-grace", "0").build()) {
+            Db.sql(
+                    url,
+                    "UPDATE holdfast_session SET server_id = 'old'",
+                    "UPDATE holdfast_server SET server_id = 'old'");
+            try (LockClient fresh = Db.client(url)
+                    .lease(Bare.SHORT)
+                    .set("holdfast.failover-grace", "0")
+                    .build()) {
                 assertThat(held.isValid()).isFalse();
                 await().ignoreExceptions().untilAsserted(() -> {
                     try (Hold next = fresh.lock("a").tryAcquire().orElseThrow()) {

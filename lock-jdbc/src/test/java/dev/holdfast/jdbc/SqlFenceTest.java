@@ -2,6 +2,7 @@ package dev.holdfast.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.Hold;
@@ -17,7 +18,6 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
-import static org.awaitility.Awaitility.await;
 
 @ParameterizedClass
 @EnumSource(Db.class)
@@ -39,7 +39,8 @@ class SqlFenceTest {
         private Holder() {}
 
         public static void main(String[] urls) throws Exception {
-            Hold hold = Db.client(urls[0]).lease(Bare.SHORT).build().lock("stock").acquire(Db.PATIENCE);
+            Hold hold =
+                    Db.client(urls[0]).lease(Bare.SHORT).build().lock("stock").acquire(Db.PATIENCE);
             System.out.println("holding");
             while (!Files.exists(Path.of("go"))) {
                 Thread.sleep(20);

@@ -53,10 +53,12 @@ class SqlLeaseTest {
             Claim held = holder.claim("a");
             holder.send(ENQUEUE, held);
             String holders = " WHERE id IN (SELECT session_id FROM holdfast_lock)";
-Db.sql(url, EXPIRE + holders);
- slowRenewal.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+            Db.sql(url, EXPIRE + holders);
+            slowRenewal.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
             slowRenewal.setAutoCommit(false);
-            Db.sql(slowRenewal, "UPDATE holdfast_session SET expires_at = '2999-01-01' WHERE expires_at < '2021-01-01'");
+            Db.sql(
+                    slowRenewal,
+                    "UPDATE holdfast_session SET expires_at = '2999-01-01' WHERE expires_at < '2021-01-01'");
 
             Claim waiting = rival.claim("a");
             CompletableFuture<Outcome> attempt = CompletableFuture.supplyAsync(() -> rival.send(ENQUEUE, waiting));
@@ -94,7 +96,9 @@ Db.sql(url, EXPIRE + holders);
             Db.sql(url, EXPIRE, Db.lockRow("without-claims"));
             try (Bare unused = new Bare(url, Bare.SHORT)) {
                 await().atMost(Duration.ofMinutes(1))
-                        .until(() -> Db.rows(url, "default").orElseThrow() + Db.count(url, "holdfast_session WHERE lease_ms > 2000") == 0);
+                        .until(() -> Db.rows(url, "default").orElseThrow()
+                                        + Db.count(url, "holdfast_session WHERE lease_ms > 2000")
+                                == 0);
             }
         }
     }

@@ -37,19 +37,36 @@ class SqlModulePathTest {
     void oneDriverIsEnoughAndAMissingOneIsNamed(Db db, @TempDir Path directory) throws Exception {
         String url = db.fresh();
         List<String> modules = new ArrayList<>();
-        for (Class<?> type : List.of(LockClient.class, SqlFence.class, HikariDataSource.class, Logger.class, DriverManager.getDriver(url).getClass())) {
+        for (Class<?> type : List.of(
+                LockClient.class,
+                SqlFence.class,
+                HikariDataSource.class,
+                Logger.class,
+                DriverManager.getDriver(url).getClass())) {
             modules.add(location(type));
         }
         Path main = Files.writeString(directory.resolve("Main.java"), MAIN);
         String other = db.pick(Db.POSTGRES, Db.MARIADB).shared().url();
-        Process app = new ProcessBuilder(Db.JAVA, "-XX:TieredStopAtLevel=1", "-p", String.join(File.pathSeparator, modules), "--add-modules=dev.holdfast", main.toString(), url, other)
+        Process app = new ProcessBuilder(
+                        Db.JAVA,
+                        "-XX:TieredStopAtLevel=1",
+                        "-p",
+                        String.join(File.pathSeparator, modules),
+                        "--add-modules=dev.holdfast",
+                        main.toString(),
+                        url,
+                        other)
                 .redirectErrorStream(true)
                 .start();
         assertThat(new String(app.getInputStream().readAllBytes(), UTF_8))
-                .contains("valid: true", "LockConfigException", db.pick("org.postgresql:postgresql", "mysql-connector-j"));
+                .contains(
+                        "valid: true",
+                        "LockConfigException",
+                        db.pick("org.postgresql:postgresql", "mysql-connector-j"));
     }
 
     private static String location(Class<?> type) throws URISyntaxException {
-        return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI()).toString();
+        return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI())
+                .toString();
     }
 }

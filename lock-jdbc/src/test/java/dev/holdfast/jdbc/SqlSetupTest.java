@@ -8,6 +8,7 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Name;
 import dev.holdfast.testbed.Ports;
 import dev.holdfast.testbed.SingleServer;
 import java.util.List;
@@ -17,7 +18,6 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
-import dev.holdfast.spi.Name;
 
 @ParameterizedClass
 @EnumSource(Db.class)
@@ -47,7 +47,10 @@ class SqlSetupTest {
         String url = db.fresh();
         String account = db.pick("least@'%'", "least");
         Db.sql(url, "CREATE USER " + account + db.pick(" IDENTIFIED BY '", " PASSWORD '") + PASSWORD + "'");
-        Db.sql(url, db.pick("CREATE TABLE own (id INT)", "SELECT 1"), db.pick("GRANT SELECT ON own TO " + account, "SELECT 1"));
+        Db.sql(
+                url,
+                db.pick("CREATE TABLE own (id INT)", "SELECT 1"),
+                db.pick("GRANT SELECT ON own TO " + account, "SELECT 1"));
         LockClient.Builder least = Db.client(url.substring(0, url.indexOf('?')))
                 .set("holdfast.username", "least")
                 .set("holdfast.password", PASSWORD);
@@ -125,7 +128,9 @@ class SqlSetupTest {
             assertThatThrownBy(Db.client(server.url())::build)
                     .isInstanceOf(LockConfigException.class)
                     .hasMessageContaining(db.pick("innodb_flush_log_at_trx_commit=1", "fsync=on"));
-            try (LockClient client = Db.client(server.url()).set("holdfast.allow-unflushed-commits", "true").build()) {
+            try (LockClient client = Db.client(server.url())
+                    .set("holdfast.allow-unflushed-commits", "true")
+                    .build()) {
                 assertThat(client.diagnose().values().stream().flatMap(List::stream))
                         .anyMatch(finding -> finding.level() == Finding.Level.ERROR);
             }

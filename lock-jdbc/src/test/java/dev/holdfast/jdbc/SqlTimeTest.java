@@ -6,16 +6,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Outcome;
+import dev.holdfast.testbed.MariaDbServer;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.time.Duration;
 import java.time.LocalDateTime;
 import java.time.ZoneOffset;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import dev.holdfast.testbed.MariaDbServer;
-import org.junit.jupiter.api.Tag;
 
 class SqlTimeTest {
     /** Daylight saving starts or ends so that, read as local time, UTC is in the skipped or the repeated hour. */
@@ -35,8 +35,14 @@ class SqlTimeTest {
             try (var server = db == Db.MARIADB
                             ? MariaDbServer.start(MariaDbServer.process().environment("TZ", zone))
                             : db.start();
-                    HikariDataSource local = Db.pool(server.url(), settings -> settings.setConnectionInitSql(db.pick("SET time_zone = 'SYSTEM'", "SET TIME ZONE '" + zone + "'")));
-                    HikariDataSource far = Db.pool(server.url(), settings -> settings.setConnectionInitSql(db.pick("SET time_zone = '+12:00'", "SET TIME ZONE 12")));
+                    HikariDataSource local = Db.pool(
+                            server.url(),
+                            settings -> settings.setConnectionInitSql(
+                                    db.pick("SET time_zone = 'SYSTEM'", "SET TIME ZONE '" + zone + "'")));
+                    HikariDataSource far = Db.pool(
+                            server.url(),
+                            settings -> settings.setConnectionInitSql(
+                                    db.pick("SET time_zone = '+12:00'", "SET TIME ZONE 12")));
                     Bare holder = new Bare(local, Bare.LONG);
                     Bare rival = new Bare(far, Bare.LONG)) {
                 Claim held = holder.claim("a");
@@ -46,7 +52,8 @@ class SqlTimeTest {
                 for (Bare client : new Bare[] {holder, rival}) {
                     assertThat(client.store.claims(held.name()).join())
                             .hasSize(2)
-                            .allSatisfy(claim -> assertThat(claim.leaseLeft()).isBetween(Bare.LONG.minusMinutes(1), Bare.LONG));
+                            .allSatisfy(claim ->
+                                    assertThat(claim.leaseLeft()).isBetween(Bare.LONG.minusMinutes(1), Bare.LONG));
                 }
             }
         }
@@ -65,7 +72,9 @@ class SqlTimeTest {
             Thread.sleep(400);
             Db.sql(blocker, "COMMIT");
 
-            long promised = ((Outcome.Kept) renewal.exceptionally(blockedTooLong -> holder.renew(held)).join()).expiresAt();
+            long promised = ((Outcome.Kept) renewal.exceptionally(blockedTooLong -> holder.renew(held))
+                            .join())
+                    .expiresAt();
             Duration kept = holder.store.claims(held.name()).join().get(0).leaseLeft();
             assertThat(Duration.ofNanos(promised - System.nanoTime())).isLessThan(kept.plusMillis(5));
         }

@@ -36,14 +36,18 @@ class SqlTlsTest {
                         ? SqlTls.mariaDb(certificates, certificates.wrongHost())
                         : SqlTls.postgres(certificates, certificates.wrongHost())) {
             String distrusting = server.url()
-                    .replace(certificates.authority().getParent().toString(), strangers.authority().getParent().toString());
+                    .replace(
+                            certificates.authority().getParent().toString(),
+                            strangers.authority().getParent().toString());
             for (String url : new String[] {server.url(), distrusting}) {
                 assertThatThrownBy(Db.client(url)::build)
                         .isInstanceOf(LockConfigException.class)
                         .hasMessageContaining("tls-verify")
                         .hasMessageNotContaining(Certificates.PASSWORD);
             }
-            try (LockClient client = Db.client(server.urlWithoutTrust()).set("holdfast.tls-verify", "false").build()) {
+            try (LockClient client = Db.client(server.urlWithoutTrust())
+                    .set("holdfast.tls-verify", "false")
+                    .build()) {
                 client.lock("a").acquire(Db.PATIENCE).close();
             }
         }

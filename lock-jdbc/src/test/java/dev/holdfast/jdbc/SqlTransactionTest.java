@@ -11,12 +11,10 @@ import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
 import dev.holdfast.tck.FaultProxy;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -29,7 +27,6 @@ import org.postgresql.PGConnection;
 
 /** What happens when a transaction is interrupted, or loses a deadlock. */
 class SqlTransactionTest {
-    
 
     @ParameterizedTest
     @EnumSource(Db.class)
@@ -135,9 +132,9 @@ class SqlTransactionTest {
                         thawed.await();
                     }
                     Object result = Db.forward(method, target, args);
-                        return result instanceof Connection connection
-                                ? freezing(Connection.class, connection, armed, frozen, thawed)
-                                : result;
+                    return result instanceof Connection connection
+                            ? freezing(Connection.class, connection, armed, frozen, thawed)
+                            : result;
                 }));
     }
 }
