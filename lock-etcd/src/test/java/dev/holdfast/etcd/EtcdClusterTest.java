@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
+import dev.holdfast.LockLostException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.tck.FaultProxy;
 import dev.holdfast.testbed.EtcdCluster;
@@ -46,15 +47,10 @@ class EtcdClusterTest {
         cluster.close();
     }
 
-    /** On waking, an old server's leader revokes the leases that it saw run out. */
-    @Test
-    void holdsSurviveALeaderThatIsFrozenPastTheLeaseAndWakes() {
-        holdsSurviveTheLossOfOneMember(Fault.FREEZE, true);
-    }
-
+    /** The fault lasts past the lease: on waking, an old server's leader revokes the leases that it saw run out. */
     @Tag("long")
     @ParameterizedTest
-    @CsvSource({"KILL, true", "ISOLATE, true", "KILL, false", "FREEZE, false", "ISOLATE, false"})
+    @CsvSource({"KILL, true", "FREEZE, true", "ISOLATE, true", "KILL, false", "FREEZE, false", "ISOLATE, false"})
     void holdsSurviveTheLossOfOneMember(Fault fault, boolean ofLeader) {
         Node leader = cluster.leader();
         Node victim = ofLeader ? leader : others(leader).get(0);
@@ -117,7 +113,7 @@ class EtcdClusterTest {
             take(stranded, "minority").close();
             eventually().until(() -> rival.inspect("free").isEmpty());
             assertThat(first.isValid()).isFalse();
-            first.closeAsync();
+            assertThatThrownBy(first::close).isInstanceOf(LockLostException.class);
         }
     }
 
