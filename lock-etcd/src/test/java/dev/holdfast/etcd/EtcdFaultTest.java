@@ -87,7 +87,7 @@ class EtcdFaultTest {
 
             eventually().until(() -> !holds.get(7).isValid());
             assertThat(holds.stream().filter(Hold::isValid)).hasSize(199);
-            holds.forEach(Hold::closeAsync);
+            holds.stream().filter(Hold::isValid).forEach(Hold::close);
         }
     }
 

@@ -138,7 +138,7 @@ class EtcdStoreTest {
                             .mapToObj(i -> client.lock("é".repeat(254) + i).acquireAsync(LONG))
                             .toList();
                     assertThat(holds).allMatch(hold -> hold.join().isValid());
-                    holds.forEach(hold -> hold.join().closeAsync());
+                    holds.forEach(hold -> hold.join().close());
                 }
             }
         }
