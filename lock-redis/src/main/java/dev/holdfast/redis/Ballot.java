@@ -1,5 +1,6 @@
 package dev.holdfast.redis;
 
+import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
@@ -20,13 +21,18 @@ final class Ballot {
         /** Its place in every server's queue: the servers' time when it was made, as well as this client knows it. */
         final long place;
 
-        volatile Claim claim;
+        Claim claim;
 
         /** Positive once it is granted. */
-        volatile long token;
+        long token;
 
         /** When its latest stamp was sent, while that is unanswered. */
-        volatile @Nullable Long stampedAt;
+        @Nullable
+        Long stampedAt;
+
+        /** The latest request's ballot. One that the engine gave up on must not go on to yield what a later one won. */
+        @Nullable
+        Ballot current;
 
         Ticket(Claim claim, long place) {
             this.claim = claim;
@@ -61,6 +67,14 @@ final class Ballot {
         };
     }
 
+    /** Ends this ballot if a later request for its claim has been made. */
+    boolean isOpen() {
+        if (outcome == null && ticket.current != this) {
+            outcome = new Outcome.Failed(new LockUnavailableException("A later request replaced this one"));
+        }
+        return outcome == null;
+    }
+
     Step next(long now) {
         if (letter == Step.STAMP) {
             ticket.stampedAt = now;
@@ -80,13 +94,18 @@ final class Ballot {
 
     /** Counts the answers to the last step, whose leases end at {@code expiresAt}. */
     void count(Tally tally, long expiresAt) {
+        if (!isOpen()) {
+            return;
+        }
         rounds++;
         boolean won = tally.held() >= majority;
         switch (letter) {
             case Step.RELEASE -> outcome = tally.gone() >= majority ? Outcome.GONE : undecided(tally);
             case Step.UPDATE -> outcome = tally.renewal(request.claim(), true, servers, expiresAt);
             case Step.RENEW ->
-                outcome = won ? new Outcome.Granted(ticket.token, expiresAt) : tally.renewal(request.claim(), true, servers, expiresAt);
+                outcome = won
+                        ? new Outcome.Granted(ticket.token, expiresAt)
+                        : tally.renewal(request.claim(), true, servers, expiresAt);
             case Step.STAMP -> {
                 if (won) {
                     ticket.token = token;
@@ -100,6 +119,7 @@ final class Ballot {
     }
 
     private void countVotes(Tally tally, long expiresAt) {
+        ticket.stampedAt = null;
         boolean queued = tally.held() + tally.waiting() >= majority;
         // A caller that will not wait must still see a split vote through, or a free lock could turn everyone away.
         boolean undecidedRace = request.action() == Request.Action.TRY && queued && !tally.rival();

@@ -29,7 +29,8 @@ final class Borrowed {
         if (client.isShuttingDown()) {
             throw new LockConfigException("The RedissonClient that Holdfast was given has been shut down.");
         }
-        if (config.nativeLayout() && !((RedissonObject) client.getLock("x")).getRawName().equals("x")) {
+        if (config.nativeLayout()
+                && !((RedissonObject) client.getLock("x")).getRawName().equals("x")) {
             throw new LockConfigException("The RedissonClient has a NameMapper, so its locks' keys are not their names."
                     + " For layout=native, give Holdfast a URL, and lock the mapped names.");
         }
@@ -37,7 +38,14 @@ final class Borrowed {
         ConnectionManager manager = client.getCommandExecutor().getConnectionManager();
         if (settings.isSentinelConfig()) {
             SentinelServersConfig sentinel = settings.useSentinelServers();
-            return target("sentinel", loop, config, manager, sentinel.getSentinelAddresses(), sentinel.getMasterName(), sentinel.getNatMapper());
+            return target(
+                    "sentinel",
+                    loop,
+                    config,
+                    manager,
+                    sentinel.getSentinelAddresses(),
+                    sentinel.getMasterName(),
+                    sentinel.getNatMapper());
         }
         if (settings.isClusterConfig()) {
             var cluster = settings.useClusterServers();
@@ -70,10 +78,12 @@ final class Borrowed {
         return new Target(kind, uris.stream().map(Borrowed::address).toList(), data, sentinel, primaryName, mapping);
     }
 
-    private static Dialer dialer(Loop loop, StoreConfig config, ConnectionManager manager, NodeType type, RedisURI uri) {
+    private static Dialer dialer(
+            Loop loop, StoreConfig config, ConnectionManager manager, NodeType type, RedisURI uri) {
         // This client is never connected: it is how Redisson turns its many settings into those of one connection.
         String verifiedHost = uri.isIP() ? null : uri.getHost();
-        RedisClientConfig settings = manager.createClient(type, uri, verifiedHost).getConfig();
+        RedisClientConfig settings =
+                manager.createClient(type, uri, verifiedHost).getConfig();
         if (uri.getPassword() != null) {
             settings.setUsername(uri.getUsername()).setPassword(uri.getPassword());
         }

@@ -4,7 +4,6 @@ import dev.holdfast.redis.ClusterView.Member;
 import dev.holdfast.redis.ClusterView.Range;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -54,14 +53,16 @@ final class Cluster extends Topology {
     @Override
     boolean trusts(Node via, String replicationId) {
         long now = config.nanoTime();
-        return primaries.stream().anyMatch(node -> node.incarnation.startsWith(replicationId) && isVouchedFor(node, now));
+        return primaries.stream()
+                .anyMatch(node -> node.incarnation.startsWith(replicationId) && isVouchedFor(node, now));
     }
 
     @Override
     CompletableFuture<Boolean> ask() {
         List<Node> before = primaries;
         return askOnce()
-                .thenCompose(poll -> before.containsAll(primaries) ? CompletableFuture.completedFuture(poll) : askOnce())
+                .thenCompose(
+                        poll -> before.containsAll(primaries) ? CompletableFuture.completedFuture(poll) : askOnce())
                 .thenApply(poll -> {
                     if (troubled) {
                         throw poll.shortfall("Fewer than a majority of the primaries of " + config + " answer");
@@ -137,7 +138,8 @@ final class Cluster extends Topology {
 
     private Address addressOf(Member member) {
         boolean byName = dialer.tls && !member.hostname().isEmpty();
-        return mapping.apply(byName ? new Address(member.hostname(), member.address().port()) : member.address());
+        return mapping.apply(
+                byName ? new Address(member.hostname(), member.address().port()) : member.address());
     }
 
     private Node node(Address address) {

@@ -46,7 +46,8 @@ record ClusterView(List<Member> members) {
 
     static boolean isMajority(Collection<ClusterView> some, Collection<ClusterView> all) {
         long primaries = all.stream()
-                .mapToLong(view -> view.members.stream().filter(Member::isPrimary).count())
+                .mapToLong(
+                        view -> view.members.stream().filter(Member::isPrimary).count())
                 .max()
                 .orElse(0);
         long voters = some.stream()

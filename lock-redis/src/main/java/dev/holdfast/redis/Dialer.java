@@ -34,8 +34,8 @@ import org.redisson.misc.RedisURI;
 final class Dialer {
     private static final Pattern BAD_LOGIN = Pattern.compile("WRONGPASS|NOAUTH|invalid password|ERR AUTH");
     private static final Pattern NO_PERMISSION = Pattern.compile("NOPERM|ACL failure|user executing the script");
-    private static final Pattern UNSUPPORTED =
-            Pattern.compile("[Uu]nknown (Redis )?(sub)?command|DB index|SELECT is not allowed|cluster support disabled");
+    private static final Pattern UNSUPPORTED = Pattern.compile(
+            "[Uu]nknown (Redis )?(sub)?command|DB index|SELECT is not allowed|cluster support disabled");
     private static final Executor LOOKUP = task -> {
         Thread thread = new Thread(task, "holdfast-redis-dns");
         thread.setDaemon(true);
@@ -87,8 +87,8 @@ final class Dialer {
                             if (resolved.isUnresolved()) {
                                 throw new CompletionException(new UnknownHostException("unknown host"));
                             }
-                            return RedisClient.create(settings.setAddress(resolved, uri(address))
-                                    .setPingConnectionInterval(pingMillis));
+                            return RedisClient.create(
+                                    settings.setAddress(resolved, uri(address)).setPingConnectionInterval(pingMillis));
                         },
                         loop.group);
     }

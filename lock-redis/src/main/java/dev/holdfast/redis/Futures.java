@@ -23,7 +23,8 @@ final class Futures {
     }
 
     /** Works through a long list one part after another, so that no script keeps Redis from other requests for long. */
-    static <T, R> CompletableFuture<List<R>> inChunks(List<T> items, Function<List<T>, CompletableFuture<List<R>>> work) {
+    static <T, R> CompletableFuture<List<R>> inChunks(
+            List<T> items, Function<List<T>, CompletableFuture<List<R>>> work) {
         CompletableFuture<List<R>> results = CompletableFuture.completedFuture(new ArrayList<>(items.size()));
         for (int from = 0; from < items.size(); from += CHUNK) {
             List<T> chunk = items.subList(from, Math.min(items.size(), from + CHUNK));
@@ -37,10 +38,10 @@ final class Futures {
 
     /** Ends a chain: one of the action's arguments is null. */
     static <T> void whenDone(CompletableFuture<T> future, BiConsumer<T, @Nullable Throwable> action) {
-        CompletableFuture<T> unused = future.whenComplete(action::accept);
+        CompletableFuture<T> unused = future.whenComplete(action);
     }
 
-    /** Starts nothing new: it marks a future whose outcome nobody needs. */
+    /** Marks a future whose outcome nobody needs. */
     static void forget(CompletableFuture<?> unused) {}
 
     /** Blocks while a store opens. Every request has a timeout of its own. */

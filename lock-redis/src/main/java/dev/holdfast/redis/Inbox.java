@@ -31,7 +31,7 @@ final class Inbox {
 
     /** Subscribes for the first time. Whatever the outcome, it keeps subscribing until the store closes. */
     CompletableFuture<Runnable> open() {
-        return CompletableFuture.supplyAsync(this::subscribe, loop.group).thenCompose(confirmed -> confirmed);
+        return loop.call(this::subscribe);
     }
 
     /** Moves the subscription if its home has changed. */
@@ -46,8 +46,8 @@ final class Inbox {
     private CompletableFuture<Runnable> subscribe() {
         Node node = home.get();
         subscriber = new Subscriber(node);
-        Futures.forget(subscriber.ended.thenRun(
-                () -> loop.after(RETRY_NANOS, () -> Futures.forget(subscribe().thenRun(listener::resync)))));
+        Futures.forget(subscriber.ended.thenRun(() ->
+                loop.after(RETRY_NANOS, () -> Futures.forget(subscribe().thenRun(listener::resync)))));
         String channel = Layout.ROOT + "inbox:" + node.dialer.config.clientId();
         return subscriber.subscribe(channel, false, message -> deliver(node, message));
     }

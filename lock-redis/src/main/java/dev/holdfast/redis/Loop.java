@@ -1,5 +1,6 @@
 package dev.holdfast.redis;
 
+import dev.holdfast.LockUnavailableException;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
@@ -13,6 +14,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.redisson.client.protocol.RedisCommands;
 
 /** A store's one thread. It does the I/O, runs the timers (Redisson's too), and owns the state of every connection. */
@@ -52,6 +54,16 @@ final class Loop implements Timer {
         } catch (RejectedExecutionException closed) {
             return false;
         }
+    }
+
+    /** Starts some work on the thread. */
+    <T> CompletableFuture<T> call(Supplier<CompletableFuture<T>> work) {
+        CompletableFuture<Boolean> onThread = new CompletableFuture<>();
+        CompletableFuture<T> result = onThread.thenCompose(there -> work.get());
+        if (!run(() -> onThread.complete(true))) {
+            onThread.completeExceptionally(new LockUnavailableException("The client is closed"));
+        }
+        return result;
     }
 
     /** Runs a task on the thread later, unless it has closed by then. */

@@ -192,7 +192,9 @@ final class Node {
                 call.arguments[0] = first ? call.script.text : call.script.sha;
             }
             write(command, call.arguments, (reply, error) -> {
-                if (error != null && call.script != null && String.valueOf(error.getMessage()).startsWith("NOSCRIPT")) {
+                if (error != null
+                        && call.script != null
+                        && String.valueOf(error.getMessage()).startsWith("NOSCRIPT")) {
                     loaded.remove(call.script);
                     send(call);
                     return;

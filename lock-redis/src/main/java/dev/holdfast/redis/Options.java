@@ -16,8 +16,7 @@ import java.util.stream.Stream;
 record Options(Duration grace, boolean acceptsEviction) {
     /** The keys that both backends read, and some more. */
     static Set<String> with(String... more) {
-        Stream<String> common =
-                Stream.of("restart-grace", "accept-eviction", "tls", "tls-ca", "tls-cert", "tls-key");
+        Stream<String> common = Stream.of("restart-grace", "accept-eviction", "tls", "tls-ca", "tls-cert", "tls-key");
         return Stream.concat(common, Stream.of(more)).collect(Collectors.toUnmodifiableSet());
     }
 

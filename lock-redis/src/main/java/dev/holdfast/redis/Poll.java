@@ -18,7 +18,8 @@ import java.util.stream.Collectors;
  * all for a server that is already behind, so a dead or frozen minority costs almost nothing.
  */
 final class Poll<T> {
-    static final long PATIENCE = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long PATIENCE = TimeUnit.MILLISECONDS.toNanos(100);
+    private static final long OPENING_PATIENCE = TimeUnit.SECONDS.toNanos(2);
 
     /** The answers that came in time. */
     final Map<Node, T> answers = new LinkedHashMap<>();
@@ -26,10 +27,12 @@ final class Poll<T> {
     private final List<LockException> failures = new ArrayList<>();
     private final List<Node> silent;
     private final CompletableFuture<Poll<T>> done = new CompletableFuture<>();
+    private final long patience;
     private boolean lingering;
 
-    private Poll(List<Node> nodes) {
-        silent = new ArrayList<>(nodes);
+    private Poll(List<Node> nodes, long patience) {
+        this.silent = new ArrayList<>(nodes);
+        this.patience = patience;
     }
 
     /**
@@ -43,49 +46,57 @@ final class Poll<T> {
             Function<Node, CompletableFuture<T>> question,
             Predicate<Poll<T>> enough,
             Predicate<Poll<T>> decided) {
-        Poll<T> poll = new Poll<>(nodes);
+        return new Poll<T>(nodes, PATIENCE).ask(question, enough, decided);
+    }
+
+    /** Blocks for a poll that waits longer for the rest, and throws if any of them is set up wrongly. */
+    static <T> Poll<T> atOpening(
+            List<Node> nodes, Function<Node, CompletableFuture<T>> question, Predicate<Poll<T>> enough) {
+        Poll<T> poll = Futures.await(new Poll<T>(nodes, OPENING_PATIENCE).ask(question, enough, all -> false));
+        if (!enough.test(poll) || poll.failures.stream().anyMatch(LockConfigException.class::isInstance)) {
+            throw poll.shortfall("Cannot reach " + nodes.get(0).dialer.config);
+        }
+        return poll;
+    }
+
+    private CompletableFuture<Poll<T>> ask(
+            Function<Node, CompletableFuture<T>> question, Predicate<Poll<T>> enough, Predicate<Poll<T>> decided) {
+        List<Node> nodes = List.copyOf(silent);
         Loop loop = nodes.get(0).dialer.loop;
-        boolean open = loop.run(() -> {
+        return loop.call(() -> {
             for (Node node : nodes) {
-                Futures.whenDone(question.apply(node), (answer, error) -> {
-                    if (!poll.done.isDone()) {
-                        poll.silent.remove(node);
-                        if (error == null) {
-                            poll.answers.put(node, answer);
-                        } else {
-                            poll.failures.add(Futures.cause(error));
-                        }
-                        poll.consider(loop, enough, decided);
-                    }
-                });
+                Futures.whenDone(
+                        question.apply(node),
+                        (answer, error) -> loop.run(() -> {
+                            if (!done.isDone()) {
+                                silent.remove(node);
+                                if (error == null) {
+                                    answers.put(node, answer);
+                                } else {
+                                    failures.add(Futures.cause(error));
+                                }
+                                consider(loop, enough, decided);
+                            }
+                        }));
             }
+            return done;
         });
-        return open ? poll.done : CompletableFuture.failedFuture(new LockUnavailableException("The client is closed"));
     }
 
     private void consider(Loop loop, Predicate<Poll<T>> enough, Predicate<Poll<T>> decided) {
         if (silent.isEmpty()) {
             done.complete(this);
         } else if (enough.test(this)) {
-            if (decided.test(this) || silent.stream().allMatch(node -> node.isLagging(PATIENCE))) {
+            if (decided.test(this) || silent.stream().allMatch(node -> node.isLagging(patience))) {
                 done.complete(this);
             } else if (!lingering) {
                 lingering = true;
-                loop.after(PATIENCE, () -> done.complete(this));
+                loop.after(patience, () -> done.complete(this));
             }
         }
     }
 
-    /** Throws the first failure that retrying cannot cure. */
-    void rejectMistakes() {
-        for (LockException failure : failures) {
-            if (failure instanceof LockConfigException) {
-                throw failure;
-            }
-        }
-    }
-
-    /** Says that too few answered, and why each other did not. */
+    /** The first failure that retrying cannot cure; or else that too few answered, and why each other did not. */
     LockException shortfall(String what) {
         return failures.stream()
                 .filter(LockConfigException.class::isInstance)

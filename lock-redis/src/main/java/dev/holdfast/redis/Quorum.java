@@ -41,7 +41,8 @@ final class Quorum {
         return Poll.of(nodes, question, poll -> poll.answers.size() >= majority, decided)
                 .thenApply(poll -> {
                     if (poll.answers.size() < majority) {
-                        throw poll.shortfall("Only " + poll.answers.size() + " of the servers of " + config + " answer");
+                        throw poll.shortfall(
+                                "Only " + poll.answers.size() + " of the servers of " + config + " answer");
                     }
                     return poll;
                 });

@@ -35,30 +35,47 @@ final class QuorumRecords {
     }
 
     /** One server's answer. {@code value} is as {@link Scripts#wrap} writes it, and version 0 is no copy at all. */
-    private record Copy(boolean done, long version, String value, @Nullable Duration life, long micros) {
+    private record Copy(
+            boolean done,
+            long version,
+            String value,
+            @Nullable Duration life,
+            long micros) {
         static final Copy NONE = new Copy(true, 0, "", null, 0);
 
         static Copy of(Reply reply) {
             return new Copy(
-                    reply.number(0) == 1, reply.number(1), reply.text(2), Scripts.left(reply.number(3)), reply.number(4));
+                    reply.number(0) == 1,
+                    reply.number(1),
+                    reply.text(2),
+                    Scripts.left(reply.number(3)),
+                    reply.number(4));
         }
     }
 
     CompletableFuture<@Nullable StoredRecord> read(Name key) {
-        return current(key).<@Nullable StoredRecord>thenApply(
-                copy -> copy.value.isEmpty() ? null : new StoredRecord(key, copy.value.substring(1), copy.life));
+        return current(key)
+                .<@Nullable StoredRecord>thenApply(copy ->
+                        copy.value.isEmpty() ? null : new StoredRecord(key, copy.value.substring(1), copy.life));
     }
 
     CompletableFuture<Boolean> compareAndSet(
             Name key, @Nullable String expected, @Nullable String value, @Nullable Duration life) {
         Copy next = new Copy(true, 0, Scripts.wrap(value), value == null ? TOMBSTONE : life, 0);
-        return attempt(key, Scripts.wrap(expected), next, config.nanoTime() + config.timeout().toNanos(), 1);
+        return attempt(
+                key,
+                Scripts.wrap(expected),
+                next,
+                config.nanoTime() + config.timeout().toNanos(),
+                1);
     }
 
     private CompletableFuture<Copy> current(Name key) {
         return ask(key, "read", "", Copy.NONE).thenCompose(copies -> {
             Copy newest = newest(copies);
-            long having = copies.stream().filter(copy -> copy.version == newest.version).count();
+            long having = copies.stream()
+                    .filter(copy -> copy.version == newest.version)
+                    .count();
             if (newest.version == 0 || having == copies.size()) {
                 return CompletableFuture.completedFuture(newest);
             }
@@ -69,19 +86,23 @@ final class QuorumRecords {
 
     private CompletableFuture<Boolean> attempt(Name key, String expected, Copy next, long deadline, int attempts) {
         String writer = config.clientId() + "." + writers.incrementAndGet();
-        return current(key).thenCompose(seen -> !seen.value.equals(expected)
-                ? CompletableFuture.completedFuture(false)
-                : ask(key, "guard", writer, Copy.NONE).thenCompose(copies -> {
-                    if (isMajorityDone(copies) && newest(copies).value.equals(expected)) {
-                        return write(key, writer, next, copies);
-                    }
-                    Futures.forget(ask(key, "unguard", writer, Copy.NONE));
-                    if (config.nanoTime() - deadline > 0) {
-                        throw new LockUnavailableException("Other writers kept the record " + key + " on " + config);
-                    }
-                    long pause = ThreadLocalRandom.current().nextLong(TimeUnit.MILLISECONDS.toNanos(2L * attempts));
-                    return loop.pause(pause).thenCompose(over -> attempt(key, expected, next, deadline, attempts + 1));
-                }));
+        return current(key)
+                .thenCompose(seen -> !seen.value.equals(expected)
+                        ? CompletableFuture.completedFuture(false)
+                        : ask(key, "guard", writer, Copy.NONE).thenCompose(copies -> {
+                            if (isMajorityDone(copies) && newest(copies).value.equals(expected)) {
+                                return write(key, writer, next, copies);
+                            }
+                            Futures.forget(ask(key, "unguard", writer, Copy.NONE));
+                            if (config.nanoTime() - deadline > 0) {
+                                throw new LockUnavailableException(
+                                        "Other writers kept the record " + key + " on " + config);
+                            }
+                            long pause =
+                                    ThreadLocalRandom.current().nextLong(TimeUnit.MILLISECONDS.toNanos(2L * attempts));
+                            return loop.pause(pause)
+                                    .thenCompose(over -> attempt(key, expected, next, deadline, attempts + 1));
+                        }));
     }
 
     private CompletableFuture<Boolean> write(Name key, String writer, Copy next, Collection<Copy> before) {

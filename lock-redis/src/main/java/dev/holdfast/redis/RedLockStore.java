@@ -15,11 +15,11 @@ import dev.holdfast.spi.StoredRecord;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -36,7 +36,9 @@ final class RedLockStore implements LockStore {
     private final QuorumRecords records;
     private final KeyScan scan;
     private final long lease;
-    private final Map<String, Ticket> tickets = new ConcurrentHashMap<>();
+
+    /** It belongs to the loop, as ballots do, so steps reach every server in the order in which they were decided. */
+    private final Map<String, Ticket> tickets = new HashMap<>();
 
     /** The servers' clock less this client's, in microseconds. It orders waiters, and decides nothing else. */
     private volatile long clockOffset;
@@ -59,17 +61,23 @@ final class RedLockStore implements LockStore {
     }
 
     private LockStore connect() {
-        Poll<Probe> poll = Futures.await(quorum.ask(node -> scripts.probe(node, 0), decided -> false));
-        poll.rejectMistakes();
+        Poll<Probe> poll = Poll.atOpening(
+                quorum.nodes, node -> scripts.probe(node, 0), some -> some.answers.size() >= quorum.majority);
         setClock(poll.answers.values().stream().mapToLong(Probe::micros).max().orElseThrow());
-        Futures.await(quorum.ask(node -> new Inbox(loop, () -> node, listener, (via, id) -> false).open(), all -> false));
-        List<Duration> graces = poll.answers.values().stream().map(Probe::graceLeft).sorted().toList();
+        Futures.await(
+                quorum.ask(node -> new Inbox(loop, () -> node, listener, (via, id) -> false).open(), all -> false));
+        List<Duration> graces =
+                poll.answers.values().stream().map(Probe::graceLeft).sorted().toList();
         Grace.waitOut(config, graces.get(quorum.majority - 1));
         return this;
     }
 
     @Override
     public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
+        return loop.call(() -> begin(batch));
+    }
+
+    private CompletableFuture<List<Outcome>> begin(List<Request> batch) {
         List<Ballot> ballots = new ArrayList<>(batch.size());
         for (Request request : batch) {
             Claim claim = request.claim();
@@ -78,29 +86,39 @@ final class RedLockStore implements LockStore {
             if (request.action() == Request.Action.RELEASE) {
                 tickets.remove(claim.id());
             }
-            ballots.add(new Ballot(request, ticket, quorum.nodes.size()));
+            Ballot ballot = new Ballot(request, ticket, quorum.nodes.size());
+            ticket.current = ballot;
+            ballots.add(ballot);
         }
-        return vote(ballots).thenApply(done -> ballots.stream().map(this::conclude).toList());
+        return vote(ballots)
+                .thenApply(done -> ballots.stream().map(this::conclude).toList());
     }
 
-    private CompletableFuture<Boolean> vote(List<Ballot> open) {
+    private CompletableFuture<Boolean> vote(List<Ballot> ballots) {
+        List<Ballot> open = ballots.stream().filter(Ballot::isOpen).toList();
+        if (open.isEmpty()) {
+            return CompletableFuture.completedFuture(true);
+        }
         long sentAt = config.nanoTime();
         List<Step> steps = open.stream().map(ballot -> ballot.next(sentAt)).toList();
         long floor = open.stream().mapToLong(Ballot::floor).max().orElse(0);
-        return quorum.<Reply>ask(node -> scripts.steps(node, 0, steps, floor), poll -> IntStream.range(0, steps.size())
-                        .allMatch(i -> Tally.of(poll.answers.values(), i).isDecided(quorum.majority)))
+        return quorum.<Reply>ask(
+                        node -> scripts.steps(node, 0, steps, floor),
+                        poll -> IntStream.range(0, steps.size())
+                                .allMatch(
+                                        i -> Tally.of(poll.answers.values(), i).isDecided(quorum.majority)))
                 .thenCompose(poll -> {
                     for (int i = 0; i < open.size(); i++) {
                         open.get(i).count(Tally.of(poll.answers.values(), i), sentAt + lease);
                     }
-                    List<Ballot> rest = open.stream().filter(ballot -> ballot.outcome == null).toList();
-                    if (rest.isEmpty()) {
-                        return CompletableFuture.completedFuture(true);
-                    }
-                    long pause = rest.stream().mapToLong(Ballot::pauseMillis).min().orElse(0);
+                    long pause = open.stream()
+                            .filter(Ballot::isOpen)
+                            .mapToLong(Ballot::pauseMillis)
+                            .min()
+                            .orElse(0);
                     return pause == 0
-                            ? vote(rest)
-                            : loop.pause(TimeUnit.MILLISECONDS.toNanos(pause)).thenCompose(over -> vote(rest));
+                            ? vote(open)
+                            : loop.pause(TimeUnit.MILLISECONDS.toNanos(pause)).thenCompose(over -> vote(open));
                 });
     }
 
@@ -121,7 +139,7 @@ final class RedLockStore implements LockStore {
 
     @Override
     public CompletableFuture<List<Outcome>> renew(List<Claim> claims) {
-        return Futures.inChunks(claims, this::renewChunk);
+        return Futures.inChunks(claims, chunk -> loop.call(() -> renewChunk(chunk)));
     }
 
     private CompletableFuture<List<Outcome>> renewChunk(List<Claim> claims) {
@@ -129,21 +147,26 @@ final class RedLockStore implements LockStore {
         List<Renewal> renewals = claims.stream()
                 .map(claim -> Renewal.of(claim, tickets.get(claim.id()), sentAt))
                 .toList();
-        List<Step> steps = claims.stream().map(claim -> new Step(Step.RENEW, claim, 0)).toList();
-        return quorum.<Reply>ask(node -> scripts.steps(node, 0, steps, 0), poll -> false).thenApply(poll -> {
-            List<Outcome> outcomes = IntStream.range(0, claims.size())
-                    .mapToObj(i -> renewals.get(i).outcome(Tally.of(poll.answers.values(), i), quorum, lease))
-                    .toList();
-            poll.answers.forEach((node, reply) -> repair(node, reply, renewals, outcomes));
-            return outcomes;
-        });
+        List<Step> steps =
+                claims.stream().map(claim -> new Step(Step.RENEW, claim, 0)).toList();
+        return quorum.<Reply>ask(node -> scripts.steps(node, 0, steps, 0), poll -> false)
+                .thenApply(poll -> {
+                    List<Outcome> outcomes = IntStream.range(0, claims.size())
+                            .mapToObj(i -> renewals.get(i).outcome(Tally.of(poll.answers.values(), i), quorum, lease))
+                            .toList();
+                    poll.answers.forEach((node, reply) -> repair(node, reply, renewals, outcomes));
+                    return outcomes;
+                });
     }
 
     /** Puts the grants that a majority confirmed back on a server that lacks them, as after its restart. */
     private void repair(Node node, Reply reply, List<Renewal> renewals, List<Outcome> outcomes) {
         List<Step> missing = new ArrayList<>();
         for (int i = 0; i < reply.size(); i++) {
-            if (reply.isNumber(i) && reply.number(i) <= 0 && renewals.get(i).granted() && outcomes.get(i) instanceof Outcome.Kept) {
+            if (reply.isNumber(i)
+                    && reply.number(i) <= 0
+                    && renewals.get(i).granted()
+                    && outcomes.get(i) instanceof Outcome.Kept) {
                 // A release drops the ticket before it is sent, so this cannot land after one.
                 Ticket ticket = tickets.get(renewals.get(i).claim().id());
                 if (ticket != null) {
@@ -165,7 +188,8 @@ final class RedLockStore implements LockStore {
         static Renewal of(Claim claim, @Nullable Ticket ticket, long sentAt) {
             Long stampedAt = ticket == null ? null : ticket.stampedAt;
             boolean granted = ticket != null && ticket.token > 0;
-            return new Renewal(claim, granted, !granted && stampedAt != null && stampedAt - sentAt < 0 ? stampedAt : sentAt);
+            return new Renewal(
+                    claim, granted, !granted && stampedAt != null && stampedAt - sentAt < 0 ? stampedAt : sentAt);
         }
 
         Outcome outcome(Tally tally, Quorum quorum, long lease) {
@@ -175,29 +199,33 @@ final class RedLockStore implements LockStore {
 
     @Override
     public CompletableFuture<List<StoredClaim>> claims(Name name) {
-        return quorum.<List<Listed>>ask(node -> scripts.list(node, name), poll -> false).thenApply(poll -> {
-            // A server that did not answer may have anything.
-            int needed = Math.max(1, poll.answers.size() - quorum.spare());
-            return poll.answers.values().stream()
-                    .flatMap(List::stream)
-                    .collect(Collectors.groupingBy(listed -> listed.stored().claim().id()))
-                    .values()
-                    .stream()
-                    .filter(copies -> copies.size() >= needed)
-                    .map(copies -> merge(copies, needed))
-                    .sorted(Listed.QUEUE_ORDER)
-                    .map(Listed::stored)
-                    .toList();
-        });
+        return quorum.<List<Listed>>ask(node -> scripts.list(node, name), poll -> false)
+                .thenApply(poll -> {
+                    // A server that did not answer may have anything.
+                    int needed = Math.max(1, poll.answers.size() - quorum.spare());
+                    return poll.answers.values().stream()
+                            .flatMap(List::stream)
+                            .collect(Collectors.groupingBy(
+                                    listed -> listed.stored().claim().id()))
+                            .values()
+                            .stream()
+                            .filter(copies -> copies.size() >= needed)
+                            .map(copies -> merge(copies, needed))
+                            .sorted(Listed.QUEUE_ORDER)
+                            .map(Listed::stored)
+                            .toList();
+                });
     }
 
     private static Listed merge(List<Listed> copies, int needed) {
-        List<Listed> grants = copies.stream().filter(copy -> copy.stored().granted()).toList();
+        List<Listed> grants =
+                copies.stream().filter(copy -> copy.stored().granted()).toList();
         if (grants.size() >= needed) {
             return grants.get(0);
         }
         Listed last = Collections.max(copies, Listed.QUEUE_ORDER);
-        return new Listed(new StoredClaim(last.stored().claim(), false, 0, last.stored().leaseLeft()), last.place());
+        return new Listed(
+                new StoredClaim(last.stored().claim(), false, 0, last.stored().leaseLeft()), last.place());
     }
 
     @Override

@@ -14,12 +14,12 @@ import dev.holdfast.spi.Turn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,14 +64,9 @@ final class RedisStore implements LockStore {
     private LockStore connect() {
         Futures.await(topology.refresh());
         // One shard that is down must not keep a client from the others.
-        Poll<Duration> graces = Futures.await(Poll.of(
-                topology.primaries(), this::graceLeft, poll -> !poll.answers.isEmpty(), poll -> false));
-        graces.rejectMistakes();
-        Duration longest = graces.answers.values().stream()
-                .max(Duration::compareTo)
-                .orElseThrow(() -> graces.shortfall("Cannot reach " + config));
+        Poll<Duration> graces = Poll.atOpening(topology.primaries(), this::graceLeft, poll -> !poll.answers.isEmpty());
         Futures.await(inbox.open());
-        Grace.waitOut(config, longest);
+        Grace.waitOut(config, Collections.max(graces.answers.values()));
         return this;
     }
 
@@ -95,9 +90,14 @@ final class RedisStore implements LockStore {
     @Override
     public CompletableFuture<List<Outcome>> renew(List<Claim> claims) {
         inbox.follow();
-        return Futures.inChunks(claims, chunk -> topology.beforeRenewal(layout.lockSlot(chunk.get(0).name()))
-                .thenCompose(asked -> run(
-                        chunk.stream().map(claim -> new Step(Step.RENEW, claim, 0)).toList(), highestToken.get())));
+        return Futures.inChunks(
+                claims,
+                chunk -> topology.beforeRenewal(layout.lockSlot(chunk.get(0).name()))
+                        .thenCompose(asked -> run(
+                                chunk.stream()
+                                        .map(claim -> new Step(Step.RENEW, claim, 0))
+                                        .toList(),
+                                highestToken.get())));
     }
 
     private CompletableFuture<List<Outcome>> run(List<Step> steps, long floor) {
@@ -112,23 +112,26 @@ final class RedisStore implements LockStore {
         Outcome[] outcomes = new Outcome[steps.size()];
         List<CompletableFuture<Boolean>> parts = new ArrayList<>();
         indexesBySlot.forEach((slot, indexes) ->
-                parts.add(run(slot, indexes.stream().map(steps::get).toList(), floor).handle((part, error) -> {
-                    for (int i = 0; i < indexes.size(); i++) {
-                        outcomes[indexes.get(i)] = error == null ? part.get(i) : new Outcome.Failed(Futures.cause(error));
-                    }
-                    return true;
-                })));
+                parts.add(run(slot, indexes.stream().map(steps::get).toList(), floor)
+                        .handle((part, error) -> {
+                            for (int i = 0; i < indexes.size(); i++) {
+                                outcomes[indexes.get(i)] =
+                                        error == null ? part.get(i) : new Outcome.Failed(Futures.cause(error));
+                            }
+                            return true;
+                        })));
         return Futures.all(parts).thenApply(done -> Arrays.asList(outcomes));
     }
 
     private CompletableFuture<List<Outcome>> run(int slot, List<Step> steps, long floor) {
-        return topology.send(slot, node -> scripts.steps(node, slot, steps, floor)).thenApply(answer -> {
-            List<Outcome> outcomes = new ArrayList<>(steps.size());
-            for (Step step : steps) {
-                outcomes.add(outcome(step, answer, outcomes.size()));
-            }
-            return outcomes;
-        });
+        return topology.send(slot, node -> scripts.steps(node, slot, steps, floor))
+                .thenApply(answer -> {
+                    List<Outcome> outcomes = new ArrayList<>(steps.size());
+                    for (Step step : steps) {
+                        outcomes.add(outcome(step, answer, outcomes.size()));
+                    }
+                    return outcomes;
+                });
     }
 
     private Outcome outcome(Step step, Answer<Reply> answer, int index) {
@@ -163,7 +166,8 @@ final class RedisStore implements LockStore {
     @Override
     public CompletableFuture<List<StoredClaim>> claims(Name name) {
         return topology.send(layout.lockSlot(name), node -> scripts.list(node, name))
-                .thenApply(answer -> answer.reply().stream().map(Scripts.Listed::stored).toList());
+                .thenApply(answer ->
+                        answer.reply().stream().map(Scripts.Listed::stored).toList());
     }
 
     @Override
@@ -173,8 +177,9 @@ final class RedisStore implements LockStore {
 
     @Override
     public CompletableFuture<@Nullable StoredRecord> read(Name key) {
-        return record(key).<@Nullable StoredRecord>thenApply(reply ->
-                reply.size() == 0 ? null : new StoredRecord(key, reply.text(0), Scripts.left(reply.number(1))));
+        return record(key)
+                .<@Nullable StoredRecord>thenApply(reply ->
+                        reply.size() == 0 ? null : new StoredRecord(key, reply.text(0), Scripts.left(reply.number(1))));
     }
 
     @Override
@@ -190,12 +195,18 @@ final class RedisStore implements LockStore {
     }
 
     private CompletableFuture<Reply> record(Name key, String... arguments) {
-        return topology.send(layout.slot(key), node -> scripts.record(node, key, arguments)).thenApply(Answer::reply);
+        return topology.send(layout.slot(key), node -> scripts.record(node, key, arguments))
+                .thenApply(Answer::reply);
     }
 
     @Override
     public Duration lease() {
         return config.lease();
+    }
+
+    @Override
+    public int maxInFlight() {
+        return Integer.getInteger("inflight", 1);
     }
 
     @Override

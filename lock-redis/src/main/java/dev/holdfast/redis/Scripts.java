@@ -96,8 +96,8 @@ final class Scripts {
     }
 
     Outcome inGrace() {
-        return new Outcome.Failed(new LockUnavailableException(config
-                + " restarted or failed over lately, and grants nothing until its restart-grace has passed"));
+        return new Outcome.Failed(new LockUnavailableException(
+                config + " restarted or failed over lately, and grants nothing until its restart-grace has passed"));
     }
 
     /** A record's value as the scripts take it. */
@@ -115,7 +115,8 @@ final class Scripts {
         return millis < 0 ? null : Duration.ofMillis(millis + 1);
     }
 
-    private CompletableFuture<Reply> run(Node node, int slot, Script script, List<String> keys, List<byte[]> arguments) {
+    private CompletableFuture<Reply> run(
+            Node node, int slot, Script script, List<String> keys, List<byte[]> arguments) {
         String root = layout.root(slot);
         int keyCount = keys.size() + (layout.cluster() ? 2 : 1);
         Object[] all = new Object[4 + keyCount + arguments.size()];
@@ -142,7 +143,8 @@ final class Scripts {
         long token = row.number(2);
         Claim claim = new Claim(name, row.text(0), new Mode(Integer.parseInt(body[0])), body[1]);
         Duration left = row.number(3) < 0 ? null : Duration.ofMillis(row.number(3));
-        return new Listed(new StoredClaim(claim, voting ? token > 0 : token >= 0, Math.max(0, token), left), row.number(4));
+        return new Listed(
+                new StoredClaim(claim, voting ? token > 0 : token >= 0, Math.max(0, token), left), row.number(4));
     }
 
     private static long millisUp(Duration duration) {

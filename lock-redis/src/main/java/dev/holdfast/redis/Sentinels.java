@@ -2,10 +2,8 @@ package dev.holdfast.redis;
 
 import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.Name;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -69,8 +67,13 @@ final class Sentinels extends Topology {
      */
     static boolean vouch(Collection<View> views) {
         View newest = newest(views);
-        return views.stream().noneMatch(view -> view.epoch == newest.epoch && view.flags.contains("failover_in_progress"))
-                && isMajority(views.stream().filter(view -> view.callsHealthy(newest.primary)).toList(), views);
+        return views.stream()
+                        .noneMatch(view -> view.epoch == newest.epoch && view.flags.contains("failover_in_progress"))
+                && isMajority(
+                        views.stream()
+                                .filter(view -> view.callsHealthy(newest.primary))
+                                .toList(),
+                        views);
     }
 
     @Override
@@ -90,7 +93,8 @@ final class Sentinels extends Topology {
             if (distinct(views) >= total(views)) {
                 return CompletableFuture.completedFuture(true);
             }
-            CompletableFuture<Boolean> grew = discover(poll.answers.keySet().iterator().next());
+            CompletableFuture<Boolean> grew =
+                    discover(poll.answers.keySet().iterator().next());
             return isMajority(views, views)
                     ? CompletableFuture.completedFuture(true)
                     : grew.thenCompose(more -> more ? askKnown() : CompletableFuture.completedFuture(poll))
@@ -128,8 +132,9 @@ final class Sentinels extends Topology {
                         (id, fields) -> View.parse(id.text(0), fields.fields()))
                 .exceptionally(error -> {
                     if (String.valueOf(error.getMessage()).contains("No such master")) {
-                        throw new LockConfigException("The Sentinel at " + sentinel.address + " watches no primary"
-                                + " named " + Name.quote(name) + ". Put the name from sentinel.conf in the URL's path.");
+                        throw new LockConfigException(
+                                "The Sentinel at " + sentinel.address + " watches no primary" + " named "
+                                        + Name.quote(name) + ". Put the name from sentinel.conf in the URL's path.");
                     }
                     throw Futures.cause(error);
                 });
@@ -164,7 +169,9 @@ final class Sentinels extends Topology {
             reply.arrays().forEach(row -> known.add(mapping.apply(address(row.fields()))));
             boolean more = !sentinels.keySet().containsAll(known);
             known.forEach(this::add);
-            sentinels.values().stream().filter(node -> !known.contains(node.address)).forEach(Node::retire);
+            sentinels.values().stream()
+                    .filter(node -> !known.contains(node.address))
+                    .forEach(Node::retire);
             sentinels.keySet().retainAll(known);
             return more;
         });
@@ -191,6 +198,7 @@ final class Sentinels extends Topology {
     }
 
     private static long total(Collection<View> views) {
-        return Math.max(distinct(views), views.stream().mapToInt(View::sentinels).max().orElse(0));
+        return Math.max(
+                distinct(views), views.stream().mapToInt(View::sentinels).max().orElse(0));
     }
 }

@@ -9,11 +9,15 @@ import java.util.Map;
 
 /** What a server says of itself through {@code INFO}, which works on hosts that block {@code CONFIG}. */
 record ServerInfo(Address address, Map<String, String> fields) {
-    private static final String NO_EVICTION = "Set maxmemory-policy to noeviction, or give locks a server of their own.";
+    private static final String NO_EVICTION =
+            "Set maxmemory-policy to noeviction, or give locks a server of their own.";
 
     static ServerInfo parse(Address address, String text) {
         Map<String, String> fields = new HashMap<>();
-        text.lines().map(line -> line.split(":", 2)).filter(pair -> pair.length == 2).forEach(pair -> fields.put(pair[0], pair[1]));
+        text.lines()
+                .map(line -> line.split(":", 2))
+                .filter(pair -> pair.length == 2)
+                .forEach(pair -> fields.put(pair[0], pair[1]));
         return new ServerInfo(address, fields);
     }
 

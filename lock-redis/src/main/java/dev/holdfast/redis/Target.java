@@ -28,13 +28,12 @@ record Target(
         UnaryOperator<Address> mapping) {
 
     static Target ofUrl(Loop loop, StoreConfig config) {
-        String kind =
-                switch (config.scheme()) {
-                    case "redis-sentinel" -> "sentinel";
-                    case "redis-cluster" -> "cluster";
-                    case "redlock" -> "vote";
-                    default -> "single";
-                };
+        String kind = switch (config.scheme()) {
+            case "redis-sentinel" -> "sentinel";
+            case "redis-cluster" -> "cluster";
+            case "redlock" -> "vote";
+            default -> "single";
+        };
         boolean sentinels = kind.equals("sentinel");
         UnaryOperator<Address> mapping = kind.equals("vote") ? UnaryOperator.identity() : mapping(config);
         List<Address> seeds = config.endpoints(sentinels ? 26_379 : 6379).stream()
@@ -57,7 +56,10 @@ record Target(
         RedisClientConfig login = login(config, config.username(), config.password());
         Dialer data = dialer(loop, config, login.setDatabase(Integer.parseInt(database)));
         Dialer sentinel = sentinels
-                ? dialer(loop, config, login(config, config.option("sentinel-username"), config.option("sentinel-password")))
+                ? dialer(
+                        loop,
+                        config,
+                        login(config, config.option("sentinel-username"), config.option("sentinel-password")))
                 : data;
         return new Target(kind, seeds, data, sentinel, path[0], mapping);
     }

@@ -23,7 +23,8 @@ abstract class Tls extends SslContext {
         String certificate = config.option("tls-cert");
         String key = config.option("tls-key");
         if (!on && (authority != null || certificate != null)) {
-            throw new LockConfigException(config + " has certificates, but TLS is off. Use rediss://, or set tls=true.");
+            throw new LockConfigException(
+                    config + " has certificates, but TLS is off. Use rediss://, or set tls=true.");
         }
         if ((certificate == null) != (key == null)) {
             throw new LockConfigException(config + " needs both tls-cert and tls-key, or neither.");
@@ -35,7 +36,9 @@ abstract class Tls extends SslContext {
         if (certificate != null && key != null) {
             var chain = read("tls-cert", certificate, SslContext::toX509Certificates);
             settings.setSslKeyManagerFactory(read(
-                    "tls-key", key, file -> buildKeyManagerFactory(chain, null, toPrivateKey(file, null), null, null, null)));
+                    "tls-key",
+                    key,
+                    file -> buildKeyManagerFactory(chain, null, toPrivateKey(file, null), null, null, null)));
         }
         return on;
     }

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import org.redisson.client.RedisRedirectException;
 import org.redisson.client.RedisTryAgainException;
 
@@ -25,7 +24,7 @@ abstract class Topology {
     final StoreConfig config;
     final Loop loop;
     private final long lease;
-    private @Nullable CompletableFuture<Boolean> asking;
+    private CompletableFuture<Boolean> asking = CompletableFuture.completedFuture(true);
 
     Topology(Dialer dialer) {
         config = dialer.config;
@@ -56,21 +55,12 @@ abstract class Topology {
 
     /** Asks the witnesses, unless that is under way. */
     final CompletableFuture<Boolean> refresh() {
-        CompletableFuture<Boolean> started = new CompletableFuture<>();
-        synchronized (this) {
-            if (asking != null && !asking.isDone()) {
-                return asking;
+        return loop.call(() -> {
+            if (asking.isDone()) {
+                asking = ask();
             }
-            asking = started;
-        }
-        loop.run(() -> Futures.whenDone(ask(), (done, error) -> {
-            if (error == null) {
-                started.complete(true);
-            } else {
-                started.completeExceptionally(error);
-            }
-        }));
-        return started;
+            return asking;
+        });
     }
 
     /** Asks the witnesses if a heartbeat would otherwise lose much of its lease. It never fails. */
@@ -85,7 +75,8 @@ abstract class Topology {
         return send(slot, request, config.nanoTime() + config.timeout().toNanos() / 2);
     }
 
-    private <T> CompletableFuture<Answer<T>> send(int slot, Function<Node, CompletableFuture<T>> request, long deadline) {
+    private <T> CompletableFuture<Answer<T>> send(
+            int slot, Function<Node, CompletableFuture<T>> request, long deadline) {
         Node node = owner(slot);
         long sentAt = config.nanoTime();
         CompletableFuture<T> replied = request.apply(node);
@@ -109,8 +100,8 @@ abstract class Topology {
         long repliedAt = config.nanoTime();
         return (isVouchedFor(node, repliedAt) ? CompletableFuture.completedFuture(true) : refresh()).thenApply(done -> {
             if (!isVouchedFor(node, repliedAt)) {
-                throw new LockUnavailableException("Redis at " + node.address + " answers, but no majority of "
-                        + config + " confirms that it is still a primary");
+                throw new LockUnavailableException("Redis at " + node.address + " answers, but no majority of " + config
+                        + " confirms that it is still a primary");
             }
             long vouchedAt = node.vouchedAt;
             return new Answer<>(node, reply, vouchedAt - sentAt < 0 ? vouchedAt : sentAt);

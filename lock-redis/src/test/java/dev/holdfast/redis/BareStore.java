@@ -32,16 +32,26 @@ final class BareStore implements LockStore.Listener, AutoCloseable {
     BareStore(String plainUrl, Duration lease, Duration grace) {
         String[] url = plainUrl.split("/+", -1);
         Map<String, Object> fixed = Map.of(
-                "scheme", url[0].replace(":", ""),
-                "endpoints", List.of(url[1].split(",")),
-                "path", url.length > 2 ? url[2] : "",
-                "namespace", "bare",
-                "nativeLayout", false,
-                "durationOption", grace,
-                "lease", lease,
-                "timeout", Duration.ofSeconds(10),
-                "clientId", clientId,
-                "toString", plainUrl);
+                "scheme",
+                url[0].replace(":", ""),
+                "endpoints",
+                List.of(url[1].split(",")),
+                "path",
+                url.length > 2 ? url[2] : "",
+                "namespace",
+                "bare",
+                "nativeLayout",
+                false,
+                "durationOption",
+                grace,
+                "lease",
+                lease,
+                "timeout",
+                Duration.ofSeconds(10),
+                "clientId",
+                clientId,
+                "toString",
+                plainUrl);
         Object config = Proxy.newProxyInstance(
                 StoreConfig.class.getClassLoader(),
                 new Class<?>[] {StoreConfig.class},

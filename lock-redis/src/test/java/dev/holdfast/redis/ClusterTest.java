@@ -58,9 +58,13 @@ class ClusterTest extends Failovers {
         int slot = LAYOUT.lockSlot(Name.of(name()));
         Node target = group.primaryOf(0);
 
-        group.moveSlot(slot, target, () -> assertThatThrownBy(() -> rival.lock(name()).tryAcquire())
-                .isInstanceOf(LockUnavailableException.class));
-        assertThat(RedisConsole.ask(target, "EXISTS", LAYOUT.lockKey(Name.of(name())))).isEqualTo("1");
+        group.moveSlot(
+                slot,
+                target,
+                () -> assertThatThrownBy(() -> rival.lock(name()).tryAcquire())
+                        .isInstanceOf(LockUnavailableException.class));
+        assertThat(RedisConsole.ask(target, "EXISTS", LAYOUT.lockKey(Name.of(name()))))
+                .isEqualTo("1");
         assertStaysValid(hold, Duration.ofSeconds(6));
         assertThat(waiter).isNotDone();
         hold.close();
@@ -72,7 +76,8 @@ class ClusterTest extends Failovers {
         for (Node node : group.nodes()) {
             RedisConsole.ask(node, SecurityTest.documentedAcl());
         }
-        LockClient client = clients.guarded("redis-cluster://holdfast:secret@" + group.nodes().get(5).address());
+        LockClient client = clients.guarded(
+                "redis-cluster://holdfast:secret@" + group.nodes().get(5).address());
         List<String> names = List.of("x", "{x}", "{", "}", "}{", "{}", "a{}b", "{{x}}", "a{b", "a}b{c}");
         List<Hold> holds = names.stream().map(name -> hold(client, name)).toList();
         assertStaysValid(holds.get(0), LEASE);
@@ -80,7 +85,8 @@ class ClusterTest extends Failovers {
         assertThat(client.list("")).hasSameSizeAs(names);
         holds.forEach(Hold::close);
         assertThat(client.list("")).isEmpty();
-        assertThat(group.nodes()).allMatch(node -> RedisConsole.ask(node, "ACL", "LOG").isEmpty());
+        assertThat(group.nodes())
+                .allMatch(node -> RedisConsole.ask(node, "ACL", "LOG").isEmpty());
         assertThatThrownBy(() -> clients.connect("redis://" + group.leader().address()))
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining("redis-cluster://");
@@ -89,7 +95,9 @@ class ClusterTest extends Failovers {
     @Test
     void nativeLocksAndRLocksShareNamesOverABorrowedClient() throws Exception {
         RedissonClient redisson = RedissonTest.redisson(
-                clients, config -> config.useClusterServers().addNodeAddress("redis://" + group.leader().address()));
+                clients,
+                config -> config.useClusterServers()
+                        .addNodeAddress("redis://" + group.leader().address()));
         LockClient client = RedissonTest.borrow(clients, redisson);
         for (String name : List.of("a", "b", "c", "{user}:1")) {
             RedissonTest.assertExcludeAndWakeEachOther(client, redisson.getLock(name));

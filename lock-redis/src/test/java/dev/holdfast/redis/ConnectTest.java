@@ -59,7 +59,8 @@ class ConnectTest {
                 .isInstanceOf(LockUnavailableException.class)
                 .hasMessageContaining(address);
         soon().until(() -> Thread.getAllStackTraces().keySet().stream()
-                .noneMatch(thread -> !before.contains(thread) && thread.getName().startsWith("holdfast-redis")));
+                .noneMatch(
+                        thread -> !before.contains(thread) && thread.getName().startsWith("holdfast-redis")));
     }
 
     @Test

@@ -33,7 +33,8 @@ abstract class DeploymentTck extends LockTck {
     @Override
     protected OptionalLong liveEntries(String namespace) {
         return OptionalLong.of(deployment().nodes().stream()
-                .flatMap(node -> RedisConsole.tryAsk(node, "KEYS", "*:" + namespace + ":*").lines())
+                .flatMap(node -> RedisConsole.tryAsk(node, "KEYS", "*:" + namespace + ":*")
+                        .lines())
                 .distinct()
                 .count());
     }

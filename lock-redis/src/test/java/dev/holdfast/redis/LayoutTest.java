@@ -46,7 +46,8 @@ class LayoutTest {
         try (BareStore bare = new BareStore(url)) {
             List<StoredClaim> claims = bare.store.claims(Name.of("order/42")).join();
             assertThat(claims)
-                    .extracting(c -> c.claim().id() + " " + c.claim().mode() + " " + c.claim().details() + " " + c.token())
+                    .extracting(c -> c.claim().id() + " " + c.claim().mode() + " "
+                            + c.claim().details() + " " + c.token())
                     .containsExactly("aaaa.1 exclusive host=a 7000000000000000", "bbbb.1 shared host=b 0");
             assertThat(bare.store.names("order/", null).join().names()).containsExactly(Name.of("order/42"));
             assertThat(bare.store.records().join()).containsExactly(new StoredRecord(Name.of("job"), "ran", null));

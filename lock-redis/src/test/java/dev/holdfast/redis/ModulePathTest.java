@@ -27,10 +27,17 @@ class ModulePathTest {
         String java = ProcessHandle.current().info().command().orElseThrow();
         try (RedisServer server = RedisServer.start()) {
             Process child = new ProcessBuilder(
-                            java, "-p", modules, "--add-modules", "dev.holdfast", program.toString(), server.url() + "&timeout=30s")
+                            java,
+                            "-p",
+                            modules,
+                            "--add-modules",
+                            "dev.holdfast",
+                            program.toString(),
+                            server.url() + "&timeout=30s")
                     .redirectErrorStream(true)
                     .start();
-            assertThat(new String(child.getInputStream().readAllBytes(), UTF_8)).contains("module dev.holdfast holds: true");
+            assertThat(new String(child.getInputStream().readAllBytes(), UTF_8))
+                    .contains("module dev.holdfast holds: true");
         }
     }
 }

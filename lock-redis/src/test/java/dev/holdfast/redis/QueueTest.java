@@ -54,7 +54,8 @@ class QueueTest {
                 queue.set(0, new Claim(Name.of("a"), queue.get(0).id(), Mode.SHARED, "downgraded"));
                 assertThat(bare.apply(UPDATE, queue.get(0))).isInstanceOf(Outcome.Kept.class);
             } else {
-                assertThat(bare.apply(RELEASE, queue.remove(random.nextBoolean() ? 0 : index))).isEqualTo(Outcome.GONE);
+                assertThat(bare.apply(RELEASE, queue.remove(random.nextBoolean() ? 0 : index)))
+                        .isEqualTo(Outcome.GONE);
             }
             List<StoredClaim> stored = bare.store.claims(Name.of("a")).join();
             assertThat(stored).extracting(StoredClaim::claim).isEqualTo(queue);
@@ -77,7 +78,9 @@ class QueueTest {
         queue.add(claim);
         Turn turn = turn(queue, queue.size() - 1);
         boolean mismatch = claim.mode().isPermit()
-                && queue.stream().anyMatch(other -> other.mode().isPermit() && !other.mode().equals(claim.mode()));
+                && queue.stream()
+                        .anyMatch(other ->
+                                other.mode().isPermit() && !other.mode().equals(claim.mode()));
         Class<?> expected = mismatch
                 ? Outcome.Failed.class
                 : turn instanceof Turn.Go ? Outcome.Granted.class : onlyTries ? Outcome.Gone.class : Outcome.Kept.class;
@@ -188,11 +191,14 @@ class QueueTest {
 
     @Test
     void manyNamesLeaveOneKeyBehind() {
-        List<Claim> claims = IntStream.range(0, 2500).mapToObj(i -> bare.claim("name" + i)).toList();
+        List<Claim> claims =
+                IntStream.range(0, 2500).mapToObj(i -> bare.claim("name" + i)).toList();
         for (Request.Action action : List.of(ENQUEUE, RELEASE)) {
             for (int from = 0; from < claims.size(); from += 250) {
                 bare.store
-                        .apply(claims.subList(from, from + 250).stream().map(claim -> new Request(action, claim, 0)).toList())
+                        .apply(claims.subList(from, from + 250).stream()
+                                .map(claim -> new Request(action, claim, 0))
+                                .toList())
                         .join();
             }
             assertThat(bare.store.renew(claims).join())

@@ -2,7 +2,6 @@ package dev.holdfast.redis;
 
 import dev.holdfast.testbed.Deployment;
 import dev.holdfast.testbed.RedLockServers;
-import java.time.Duration;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;

@@ -28,7 +28,6 @@ import dev.holdfast.testbed.RedLockServers;
 import dev.holdfast.testbed.RedisConsole;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -50,7 +49,8 @@ class RedLockTest {
     @Test
     void oneServerUnderTwoAddressesIsRefused() {
         FaultProxy alias = clients.add(FaultProxy.to(nodes.get(0).address()));
-        assertThatThrownBy(() -> clients.connect(servers.url().replace(nodes.get(2).address(), alias.endpoint())))
+        assertThatThrownBy(
+                        () -> clients.connect(servers.url().replace(nodes.get(2).address(), alias.endpoint())))
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining("are the same server");
     }
@@ -104,7 +104,8 @@ class RedLockTest {
         for (int i = 0; i < 3; i++) {
             Node node = nodes.get(i);
             String voter = waiters.get(i).id();
-            soon().until(() -> RedisConsole.ask(node, "ZCARD", "holdfast:queue:" + KEY).equals("3"));
+            soon().until(() ->
+                    RedisConsole.ask(node, "ZCARD", "holdfast:queue:" + KEY).equals("3"));
             RedisConsole.ask(node, "HSET", KEY, voter, "0 0 0 host=test");
             RedisConsole.ask(node, "HDEL", KEY, holder.id());
             RedisConsole.ask(node, "HDEL", "holdfast:waiters:" + KEY, voter);
@@ -124,7 +125,9 @@ class RedLockTest {
                             .map(bare -> bare.store.apply(List.of(new Request(TRY, bare.claim(name), 0))))
                             .toList())
                     .join();
-            assertThat(outcomes).filteredOn(one -> one.get(0) instanceof Outcome.Granted).hasSize(1);
+            assertThat(outcomes)
+                    .filteredOn(one -> one.get(0) instanceof Outcome.Granted)
+                    .hasSize(1);
         }
     }
 
@@ -137,14 +140,18 @@ class RedLockTest {
         for (int i = 0; i < 30; i++) {
             String expected = Integer.toString(i);
             String next = Integer.toString(i + 1);
-            assertThat(Futures.all(writers.stream().map(bare -> bare.store.compareAndSet(key, expected, next, null)).toList()).join())
+            assertThat(Futures.all(writers.stream()
+                                    .map(bare -> bare.store.compareAndSet(key, expected, next, null))
+                                    .toList())
+                            .join())
                     .containsOnlyOnce(true);
         }
         for (Node node : nodes) {
             node.kill();
             node.start();
             soon().until(() -> reader.store.read(key).join().value().equals("30")
-                    && RedisConsole.ask(node, "HGET", "holdfast:bare:record:counter", "value").equals("=30"));
+                    && RedisConsole.ask(node, "HGET", "holdfast:bare:record:counter", "value")
+                            .equals("=30"));
         }
         assertThat(reader.store.compareAndSet(key, "30", null, null).join()).isTrue();
         assertThat(reader.store.records().join()).isEmpty();
@@ -157,7 +164,13 @@ class RedLockTest {
         for (Node node : nodes) {
             node.kill();
             node.start();
-            soon().until(() -> RedisConsole.ask(node, "EXISTS", "holdfast:default:lock:a", "holdfast:default:lock:~clients", "holdfast:default:record:~control").equals("3"));
+            soon().until(() -> RedisConsole.ask(
+                            node,
+                            "EXISTS",
+                            "holdfast:default:lock:a",
+                            "holdfast:default:lock:~clients",
+                            "holdfast:default:record:~control")
+                    .equals("3"));
             assertStaysValid(hold, LEASE.dividedBy(4));
         }
         assertThat(waiter).isNotDone();

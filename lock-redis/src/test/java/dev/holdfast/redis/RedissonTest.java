@@ -99,7 +99,9 @@ class RedissonTest {
     }
 
     private RedissonClient redisson() {
-        return redisson(clients, config -> config.useSingleServer().setAddress(server.plainUrl()).setConnectionMinimumIdleSize(1));
+        return redisson(
+                clients,
+                config -> config.useSingleServer().setAddress(server.plainUrl()).setConnectionMinimumIdleSize(1));
     }
 
     @Test
@@ -129,7 +131,8 @@ class RedissonTest {
         RLock rlock = redisson().getLock("holdfast:default:lock:a");
         Hold hold = hold(clients.connect(server.url(), "lease=PT1H"), "a");
         CompletableFuture<Void> theirs = rlock.lockAsync(1).toCompletableFuture();
-        soon().until(() -> !RedisConsole.ask(server.leader(), "PUBSUB", "CHANNELS", "redisson*").isEmpty());
+        soon().until(() -> !RedisConsole.ask(server.leader(), "PUBSUB", "CHANNELS", "redisson*")
+                .isEmpty());
         assertThat(theirs).isNotDone();
         hold.close();
         assertThat(theirs).succeedsWithin(PATIENCE);
@@ -144,7 +147,8 @@ class RedissonTest {
 
         assertThatThrownBy(() -> client.lock("text").tryAcquire()).isInstanceOf(LockConfigException.class);
         assertThat(client.lock("user").tryAcquire()).isEmpty();
-        assertThatThrownBy(() -> client.lock("holdfast:state").tryAcquire()).isInstanceOf(IllegalArgumentException.class);
+        assertThatThrownBy(() -> client.lock("holdfast:state").tryAcquire())
+                .isInstanceOf(IllegalArgumentException.class);
         assertThat(client.list("")).hasSize(1);
         assertThat(client.list("[a]")).hasSize(1);
         assertThat(RedisConsole.ask(server.leader(), "GET", "text")).isEqualTo("value");
@@ -154,11 +158,13 @@ class RedissonTest {
     @Test
     void aBorrowedClientLendsItsPasswordAndDatabaseAndStaysOpen() throws Exception {
         RedisConsole.ask(server.leader(), "CONFIG", "SET", "requirepass", "secret");
-        RedissonClient redisson = redisson(clients, config -> config.setPassword("secret")
-                .useSingleServer()
-                .setAddress(server.plainUrl())
-                .setDatabase(2)
-                .setConnectionMinimumIdleSize(1));
+        RedissonClient redisson = redisson(
+                clients,
+                config -> config.setPassword("secret")
+                        .useSingleServer()
+                        .setAddress(server.plainUrl())
+                        .setDatabase(2)
+                        .setConnectionMinimumIdleSize(1));
         LockClient client = borrow(clients, redisson);
         assertExcludeAndWakeEachOther(client, redisson.getLock("a"));
         client.close();

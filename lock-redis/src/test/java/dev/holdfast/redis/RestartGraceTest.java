@@ -63,13 +63,15 @@ class RestartGraceTest {
         Claim held = bare.claim("held");
         bare.take(held);
         RedisConsole.ask(server.leader(), "REPLICAOF", "127.0.0.1", Ports.free());
-        assertThatThrownBy(() -> bare.store.read(Name.of("r")).join()).hasCauseInstanceOf(LockUnavailableException.class);
+        assertThatThrownBy(() -> bare.store.read(Name.of("r")).join())
+                .hasCauseInstanceOf(LockUnavailableException.class);
         RedisConsole.ask(server.leader(), "REPLICAOF", "NO", "ONE");
 
         assertInGrace(bare.apply(TRY, bare.claim("free")));
         assertInGrace(bare.apply(ENQUEUE, new Claim(Name.reserved("clients"), "c.1", Mode.SHARED, "")));
         assertThat(bare.renew(held)).isInstanceOf(Outcome.Kept.class);
-        assertThat(bare.store.compareAndSet(Name.of("r"), null, "v", null).join()).isTrue();
+        assertThat(bare.store.compareAndSet(Name.of("r"), null, "v", null).join())
+                .isTrue();
         assertThat(bare.store.read(Name.of("r")).join().value()).isEqualTo("v");
     }
 
@@ -80,7 +82,8 @@ class RestartGraceTest {
         bare.take(bare.claim("a"));
         server.leader().kill();
         server.leader().start();
-        soon().ignoreExceptions().until(() -> bare.store.claims(Name.of("a")).join().isEmpty());
+        soon().ignoreExceptions()
+                .until(() -> bare.store.claims(Name.of("a")).join().isEmpty());
         assertInGrace(bare.apply(TRY, bare.claim("a")));
     }
 
@@ -97,7 +100,8 @@ class RestartGraceTest {
         BareStore bare = pastItsGrace();
         String id = RedisConsole.ask(server.leader(), "HGET", "holdfast:state", "replid");
         clients.add(RedisServer.start("--replicaof", "127.0.0.1", Integer.toString(server.port())));
-        soon().until(() -> !RedisConsole.ask(server.leader(), "INFO", "replication").contains(id));
+        soon().until(() ->
+                !RedisConsole.ask(server.leader(), "INFO", "replication").contains(id));
         assertThat(bare.apply(TRY, bare.claim("a"))).isInstanceOf(Outcome.Granted.class);
     }
 

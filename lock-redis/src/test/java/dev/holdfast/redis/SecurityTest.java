@@ -45,8 +45,12 @@ class SecurityTest {
     void anAwkwardPasswordIsDecodedOnceAndNeverShown() {
         RedisServer server = clients.add(RedisServer.start("--requirepass", PASSWORD));
         String encoded = URLEncoder.encode(PASSWORD, UTF_8).replace("+", "%20");
-        assertThat(hold(clients.connect(server.url().replace("//", "//:" + encoded + "@")), "a").isValid()).isTrue();
-        assertThat(hold(clients.connect(server.url(), "password=" + PASSWORD), "b").isValid()).isTrue();
+        assertThat(hold(clients.connect(server.url().replace("//", "//:" + encoded + "@")), "a")
+                        .isValid())
+                .isTrue();
+        assertThat(hold(clients.connect(server.url(), "password=" + PASSWORD), "b")
+                        .isValid())
+                .isTrue();
 
         assertThatThrownBy(() -> clients.connect(server.url(), "password=hunter2"))
                 .isInstanceOf(LockConfigException.class)
@@ -99,7 +103,8 @@ class SecurityTest {
         assertThatThrownBy(() -> clients.connect(url, authority)).isInstanceOf(LockException.class);
         assertThatThrownBy(() -> clients.connect(server.url())).isInstanceOf(LockException.class);
 
-        RedisServer impostor = clients.add(RedisServer.start(TlsTckTest.process(CERTIFICATES, CERTIFICATES.wrongHost())));
+        RedisServer impostor =
+                clients.add(RedisServer.start(TlsTckTest.process(CERTIFICATES, CERTIFICATES.wrongHost())));
         assertThatThrownBy(() -> clients.connect(impostor.url().replace("redis:", "rediss:"), identity))
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining("names this host");

@@ -89,23 +89,29 @@ class SentinelTest extends Failovers {
     @Test
     @Tag("long")
     void worksOverABorrowedClientAndNamesMistakes() throws Exception {
-        RedissonClient redisson = RedissonTest.redisson(clients, config -> config.useSentinelServers()
-                .setMasterName(PRIMARY_NAME)
-                .addSentinelAddress("redis://" + group.sentinels().get(0).address()));
+        RedissonClient redisson = RedissonTest.redisson(
+                clients,
+                config -> config.useSentinelServers()
+                        .setMasterName(PRIMARY_NAME)
+                        .addSentinelAddress(
+                                "redis://" + group.sentinels().get(0).address()));
         RedissonTest.assertExcludeAndWakeEachOther(RedissonTest.borrow(clients, redisson), redisson.getLock("a"));
 
         assertThatThrownBy(() -> clients.connect(group.url().replace(PRIMARY_NAME, "other")))
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining("watches no primary named 'other'");
-        assertThatThrownBy(() -> clients.connect("redis://" + group.sentinels().get(0).address()))
+        assertThatThrownBy(() ->
+                        clients.connect("redis://" + group.sentinels().get(0).address()))
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining("redis-sentinel://");
 
         for (Node sentinel : group.sentinels()) {
             RedisConsole.ask(sentinel, (Object[])
-                    "ACL SETUSER reader on >secret +info +sentinel|master +sentinel|myid +sentinel|sentinels".split(" "));
+                    "ACL SETUSER reader on >secret +info +sentinel|master +sentinel|myid +sentinel|sentinels"
+                            .split(" "));
         }
-        LockClient client = clients.connect(group.url(), "sentinel-username=reader", "sentinel-password=secret", "layout=native");
+        LockClient client =
+                clients.connect(group.url(), "sentinel-username=reader", "sentinel-password=secret", "layout=native");
         assertThat(hold(client, "b").isValid()).isTrue();
         assertThatThrownBy(() -> clients.connect(group.url(), "sentinel-username=reader", "sentinel-password=hunter2"))
                 .isInstanceOf(LockConfigException.class)
@@ -114,7 +120,9 @@ class SentinelTest extends Failovers {
 
     private void failOver() {
         Node old = group.leader();
-        soon().ignoreExceptions().until(() -> RedisConsole.ask(group.sentinels().get(0), "SENTINEL", "FAILOVER", PRIMARY_NAME).equals("OK"));
+        soon().ignoreExceptions()
+                .until(() -> RedisConsole.ask(group.sentinels().get(0), "SENTINEL", "FAILOVER", PRIMARY_NAME)
+                        .equals("OK"));
         soon().until(() -> group.leader() != old);
     }
 }

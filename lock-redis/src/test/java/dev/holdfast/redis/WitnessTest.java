@@ -25,26 +25,34 @@ class WitnessTest {
 
     @Test
     void aMajorityOfAllSentinelsMustCallItHealthy() {
-        assertThat(Sentinels.vouch(List.of(sentinel("x", 1, 0), sentinel("y", 1, 0), sentinel("z", 1, 0, "s_down")))).isTrue();
-        assertThat(Sentinels.vouch(List.of(sentinel("x", 1, 0), sentinel("y", 1, 0, "s_down")))).isFalse();
-        assertThat(Sentinels.vouch(List.of(sentinel("x", 1, 0), sentinel("x", 1, 0)))).isFalse();
+        assertThat(Sentinels.vouch(List.of(sentinel("x", 1, 0), sentinel("y", 1, 0), sentinel("z", 1, 0, "s_down"))))
+                .isTrue();
+        assertThat(Sentinels.vouch(List.of(sentinel("x", 1, 0), sentinel("y", 1, 0, "s_down"))))
+                .isFalse();
+        assertThat(Sentinels.vouch(List.of(sentinel("x", 1, 0), sentinel("x", 1, 0))))
+                .isFalse();
     }
 
     @Test
     void oneSentinelThatKnowsOfAFailoverOutweighsTheRest() {
         View x = sentinel("x", 1, 0);
         View y = sentinel("y", 1, 0);
-        assertThat(Sentinels.vouch(List.of(x, y, sentinel("z", 1, 0, "failover_in_progress")))).isFalse();
+        assertThat(Sentinels.vouch(List.of(x, y, sentinel("z", 1, 0, "failover_in_progress"))))
+                .isFalse();
         assertThat(Sentinels.vouch(List.of(x, y, sentinel("z", 2, 1)))).isFalse();
-        assertThat(Sentinels.vouch(List.of(sentinel("x", 2, 1), sentinel("y", 2, 1), sentinel("z", 1, 0, "failover_in_progress"))))
+        assertThat(Sentinels.vouch(
+                        List.of(sentinel("x", 2, 1), sentinel("y", 2, 1), sentinel("z", 1, 0, "failover_in_progress"))))
                 .isTrue();
     }
 
     @Test
     void onlyPrimariesVouchInACluster() {
         ClusterView itself = primary("a", "master");
-        assertThat(ClusterView.vouch(List.of(itself, primary("b", "master")), "a")).isTrue();
-        assertThat(ClusterView.vouch(List.of(itself, itself, primary("d", "master")), "a")).isFalse();
-        assertThat(ClusterView.vouch(List.of(itself, primary("b", "master,fail?"), primary("c", "master,fail")), "a")).isFalse();
+        assertThat(ClusterView.vouch(List.of(itself, primary("b", "master")), "a"))
+                .isTrue();
+        assertThat(ClusterView.vouch(List.of(itself, itself, primary("d", "master")), "a"))
+                .isFalse();
+        assertThat(ClusterView.vouch(List.of(itself, primary("b", "master,fail?"), primary("c", "master,fail")), "a"))
+                .isFalse();
     }
 }

@@ -20,7 +20,8 @@ final class ClusterBus implements AutoCloseable {
     /** Where the node really listens. */
     final int serverPort = Ports.free();
 
-    private final ServerSocket listener = Unchecked.get(() -> new ServerSocket(port, 64, InetAddress.getLoopbackAddress()));
+    private final ServerSocket listener =
+            Unchecked.get(() -> new ServerSocket(port, 64, InetAddress.getLoopbackAddress()));
     private final Predicate<String> isCutOff;
 
     ClusterBus(Predicate<String> isCutOff) {
@@ -52,7 +53,8 @@ final class ClusterBus implements AutoCloseable {
     }
 
     private void pump(Socket from, Socket to, String sender) throws IOException {
-        try (from; to) {
+        try (from;
+                to) {
             to.setTcpNoDelay(true);
             byte[] buffer = new byte[8192];
             for (int count = from.getInputStream().read(buffer);

@@ -10,7 +10,9 @@ public final class RedLockServers implements Deployment {
     private final List<LocalProcess> servers;
 
     private RedLockServers(int count) {
-        servers = Stream.generate(() -> RedisServer.process("--save", "")).limit(count).toList();
+        servers = Stream.generate(() -> RedisServer.process("--save", ""))
+                .limit(count)
+                .toList();
         try {
             servers.forEach(LocalProcess::launch);
             servers.forEach(LocalProcess::awaitReady);

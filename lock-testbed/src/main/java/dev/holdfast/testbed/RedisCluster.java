@@ -66,9 +66,11 @@ public final class RedisCluster extends RedisGroup {
         Node primary = servers.get(0);
         long newest = -1;
         for (Node server : servers) {
-            for (String line : RedisConsole.tryAsk(server, "CLUSTER", "NODES").lines().toList()) {
+            for (String line :
+                    RedisConsole.tryAsk(server, "CLUSTER", "NODES").lines().toList()) {
                 String[] words = line.split(" ", -1);
-                if (Stream.of(words).skip(8).anyMatch(range -> covers(range, slot)) && Long.parseLong(words[6]) > newest) {
+                if (Stream.of(words).skip(8).anyMatch(range -> covers(range, slot))
+                        && Long.parseLong(words[6]) > newest) {
                     newest = Long.parseLong(words[6]);
                     primary = nodesById.getOrDefault(words[0], primary);
                 }
@@ -110,19 +112,33 @@ public final class RedisCluster extends RedisGroup {
         }
         for (int i = 0; i < servers.size(); i++) {
             for (int j = 0; j < i; j++) {
-                RedisConsole.ask(servers.get(i), "CLUSTER", "MEET", "127.0.0.1", servers.get(j).port(), buses.get(j).port);
+                RedisConsole.ask(
+                        servers.get(i),
+                        "CLUSTER",
+                        "MEET",
+                        "127.0.0.1",
+                        servers.get(j).port(),
+                        buses.get(j).port);
             }
         }
         for (int i = 0; i < SHARDS; i++) {
             LocalProcess replica = servers.get(SHARDS + i);
             String primary = id(servers.get(primaryOfReplica[i]));
-            replica.await("follow its primary", () -> RedisConsole.tryAsk(replica, "CLUSTER", "REPLICATE", primary).equals("OK"));
+            replica.await(
+                    "follow its primary",
+                    () -> RedisConsole.tryAsk(replica, "CLUSTER", "REPLICATE", primary)
+                            .equals("OK"));
         }
         servers.subList(SHARDS, servers.size()).forEach(RedisGroup::awaitSynced);
         servers.forEach(server -> server.await("see the whole Cluster", () -> {
             String state = RedisConsole.tryAsk(server, "CLUSTER", "INFO");
-            long replicas = RedisConsole.tryAsk(server, "CLUSTER", "NODES").lines().filter(line -> line.contains("slave ")).count();
-            return state.contains("cluster_state:ok") && state.contains("cluster_slots_ok:" + SLOTS) && replicas == SHARDS;
+            long replicas = RedisConsole.tryAsk(server, "CLUSTER", "NODES")
+                    .lines()
+                    .filter(line -> line.contains("slave "))
+                    .count();
+            return state.contains("cluster_state:ok")
+                    && state.contains("cluster_slots_ok:" + SLOTS)
+                    && replicas == SHARDS;
         }));
     }
 
@@ -132,6 +148,8 @@ public final class RedisCluster extends RedisGroup {
 
     private static boolean covers(String range, int slot) {
         String[] ends = range.split("-", -1);
-        return range.matches("[\\d-]+") && Integer.parseInt(ends[0]) <= slot && slot <= Integer.parseInt(ends[ends.length - 1]);
+        return range.matches("[\\d-]+")
+                && Integer.parseInt(ends[0]) <= slot
+                && slot <= Integer.parseInt(ends[ends.length - 1]);
     }
 }

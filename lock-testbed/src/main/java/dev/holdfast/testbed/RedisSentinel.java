@@ -20,7 +20,8 @@ public final class RedisSentinel extends RedisGroup {
                 .limit(2)
                 .toList();
         for (LocalProcess sentinel : sentinels) {
-            StringBuilder lines = new StringBuilder("""
+            StringBuilder lines = new StringBuilder(
+                    """
                     bind 127.0.0.1
                     port %2$d
                     sentinel myid %2$040d
@@ -34,9 +35,10 @@ public final class RedisSentinel extends RedisGroup {
                     lines.append("sentinel known-replica %s 127.0.0.1 %d\n".formatted(PRIMARY_NAME, replica.port())));
             sentinels.stream()
                     .filter(other -> other != sentinel)
-                    .forEach(other -> lines.append(
-                            "sentinel known-sentinel %s 127.0.0.1 %2$d %2$040d\n".formatted(PRIMARY_NAME, other.port())));
-            members.add(sentinel.command(RedisServer.program(), sentinel.write("sentinel.conf", lines.toString()), "--sentinel")
+                    .forEach(other -> lines.append("sentinel known-sentinel %s 127.0.0.1 %2$d %2$040d\n"
+                            .formatted(PRIMARY_NAME, other.port())));
+            members.add(sentinel.command(
+                            RedisServer.program(), sentinel.write("sentinel.conf", lines.toString()), "--sentinel")
                     .readyWhenLogged("+monitor"));
         }
         launch(() -> {
@@ -74,11 +76,16 @@ public final class RedisSentinel extends RedisGroup {
         Node leader = servers.get(0);
         long newest = -1;
         for (Node sentinel : sentinels) {
-            List<String> fields = RedisConsole.tryAsk(sentinel, "SENTINEL", "MASTER", PRIMARY_NAME).lines().toList();
+            List<String> fields = RedisConsole.tryAsk(sentinel, "SENTINEL", "MASTER", PRIMARY_NAME)
+                    .lines()
+                    .toList();
             long epoch = fields.isEmpty() ? -1 : Long.parseLong(fields.get(fields.indexOf("config-epoch") + 1));
             if (epoch > newest && !fields.get(fields.indexOf("flags") + 1).contains("failover_in_progress")) {
                 int port = Integer.parseInt(fields.get(fields.indexOf("port") + 1));
-                leader = servers.stream().filter(server -> server.port() == port).findFirst().orElseThrow();
+                leader = servers.stream()
+                        .filter(server -> server.port() == port)
+                        .findFirst()
+                        .orElseThrow();
                 newest = epoch;
             }
         }

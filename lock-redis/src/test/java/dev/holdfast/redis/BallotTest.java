@@ -1,0 +1,75 @@
+package dev.holdfast.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.redis.Ballot.Ticket;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Mode;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+/** RedLock's counting, on three servers. */
+class BallotTest {
+    private final Claim claim = new Claim(Name.of("a"), "c.1", Mode.EXCLUSIVE, "");
+    private final Ticket ticket = new Ticket(claim, 1);
+
+    private Ballot begin(Request.Action action) {
+        ticket.current = new Ballot(new Request(action, claim, 0), ticket, 3);
+        return ticket.current;
+    }
+
+    private static Tally answers(long... codes) {
+        return Tally.of(
+                LongStream.of(codes).mapToObj(code -> new Reply(List.of(code))).toList(), 0);
+    }
+
+    @Test
+    void aGrantHasTheHighestOfferOnceAMajorityHasStoredIt() {
+        Ballot ballot = begin(Request.Action.ENQUEUE);
+        ballot.count(answers(7, 9, Step.WAITING), 100);
+        assertThat(ballot.outcome).isNull();
+        assertThat(ballot.next(0)).isEqualTo(new Step(Step.STAMP, claim, 9));
+        assertThat(ballot.floor()).isEqualTo(9);
+        ballot.count(answers(9, 9), 200);
+        assertThat(ballot.outcome).isEqualTo(new Outcome.Granted(9, 200));
+    }
+
+    @Test
+    void aStampThatOnlyAMinorityStoredIsYielded() {
+        Ballot ballot = begin(Request.Action.ENQUEUE);
+        ballot.count(answers(7, 9), 100);
+        ballot.count(answers(9, Step.GONE, Step.IN_GRACE), 200);
+        assertThat(ballot.outcome).isNull();
+        assertThat(ballot.next(0).letter()).isEqualTo(Step.YIELD);
+        assertThat(ticket.token).isZero();
+    }
+
+    @Test
+    void aBallotThatWasGivenUpOnSendsNothingMore() {
+        Ballot abandoned = begin(Request.Action.CHECK);
+        begin(Request.Action.CHECK);
+        abandoned.count(answers(7, Step.WAITING), 100);
+        assertThat(abandoned.isOpen()).isFalse();
+    }
+
+    @Test
+    void serversInTheirGraceAreAnOutageAndNotARival() {
+        Ballot ballot = begin(Request.Action.TRY);
+        ballot.count(answers(Step.IN_GRACE, Step.IN_GRACE, Step.WAITING), 100);
+        assertThat(ballot.outcome).isInstanceOf(Outcome.Failed.class);
+    }
+
+    @Test
+    void aGrantIsRenewedOnlyByServersWhereItHolds() {
+        assertThat(answers(9, 9, Step.GONE).renewal(claim, true, 3, 5)).isEqualTo(new Outcome.Kept(5));
+        assertThat(answers(9, Step.WAITING).renewal(claim, true, 3, 5)).isInstanceOf(Outcome.Failed.class);
+        assertThat(answers(9, Step.BEHIND_VOTE, Step.GONE).renewal(claim, true, 3, 5))
+                .isEqualTo(Outcome.GONE);
+        assertThat(answers(Step.WAITING, Step.BEHIND_VOTE).renewal(claim, false, 3, 5))
+                .isEqualTo(new Outcome.Kept(5));
+    }
+}
