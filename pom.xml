@@ -34,6 +34,7 @@
     <module>lock-bom</module>
     <module>lock-bench</module>
     <module>examples/flash-sale</module>
+    <module>lock-chaos</module>
   </modules>
 
   <properties>

@@ -65,7 +65,7 @@ public final class Chaos {
 
     private void play(Target target, long seed, Duration length, int faults) throws Exception {
         for (int i = 0; i < SEATS; i++) {
-            seats.add(new Seat(target, history));
+            seats.add(new Seat(target, history, i == 0));
             seats.get(i).fill(seed + i);
         }
         Schedule schedule = new Schedule(seed, SEATS, target.serverFaults());

@@ -17,6 +17,7 @@ final class Schedule {
     private final Random random;
     private final int seats;
     private final Deck client;
+    private final Deck clock = new Deck(Seat.CLOCK_FAULTS, new ArrayDeque<>());
     private final Deck server;
     private int rounds;
 
@@ -29,10 +30,14 @@ final class Schedule {
 
     Round next() {
         List<Fault> faults = new ArrayList<>();
+        int firstSeat = random.nextInt(seats);
         if (rounds++ % ROUNDS_PER_KILL == 1) {
             // Alone, so that the takeover can be timed.
             faults.add(Seat.KILL);
         } else {
+            if (firstSeat == 0) {
+                faults.add(clock.deal(random));
+            }
             if (!server.cards().isEmpty() && random.nextInt(3) > 0) {
                 faults.add(server.deal(random));
             }
@@ -41,11 +46,7 @@ final class Schedule {
             }
         }
         double least = faults.stream().mapToDouble(Fault::leases).max().orElse(0);
-        return new Round(
-                faults,
-                random.nextInt(seats),
-                Math.max(least, LEASES[random.nextInt(LEASES.length)]),
-                random.nextLong());
+        return new Round(faults, firstSeat, Math.max(least, LEASES[random.nextInt(LEASES.length)]), random.nextLong());
     }
 
     /** Faults that last for the same time, in the seats from {@code firstSeat} on. */

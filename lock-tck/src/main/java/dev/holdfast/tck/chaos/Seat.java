@@ -19,12 +19,8 @@ public final class Seat implements AutoCloseable {
         return () -> seat.fill(random.nextLong());
     });
 
-    /** The faults that touch one client alone. */
-    static final List<Fault> FAULTS = List.of(
-            new Fault("pause client", 0, (seat, random) -> {
-                seat.worker().jvm().pause();
-                return seat.worker().jvm()::resume;
-            }),
+    /** Only the first seat has a false clock, because that costs a JVM much of its processor time. */
+    static final List<Fault> CLOCK_FAULTS = List.of(
             new Fault("skew clock", 0, (seat, random) -> {
                 seat.worker().jvm().setClockOffset(Duration.ofSeconds(random.nextInt(-600, 600)));
                 return () -> {};
@@ -33,6 +29,13 @@ public final class Seat implements AutoCloseable {
                 ChildJvm jvm = seat.worker().jvm();
                 jvm.setClockOffset(Duration.ofHours(random.nextBoolean() ? 13 : -13));
                 return () -> jvm.setClockOffset(Duration.ZERO);
+            }));
+
+    /** The other faults that touch one client alone. */
+    static final List<Fault> FAULTS = List.of(
+            new Fault("pause client", 0, (seat, random) -> {
+                seat.worker().jvm().pause();
+                return seat.worker().jvm()::resume;
             }),
             network("partition", FaultProxy::cut),
             network("cut requests", FaultProxy::cutRequests),
@@ -42,11 +45,13 @@ public final class Seat implements AutoCloseable {
             network("reset", FaultProxy::reset));
 
     private final History history;
+    private final boolean falseClock;
     private final List<FaultProxy> proxies;
     private final Map<String, String> keys;
     private volatile @Nullable Worker worker;
 
-    Seat(Target target, History history) {
+    Seat(Target target, History history, boolean falseClock) {
+        this.falseClock = falseClock;
         this.history = history;
         this.proxies = target.endpoints().stream().map(FaultProxy::to).toList();
         this.keys = target.keysThrough(
@@ -73,7 +78,7 @@ public final class Seat implements AutoCloseable {
 
     void fill(long seed) throws InterruptedException {
         Worker old = worker;
-        worker = Worker.start(history, keys, seed, true);
+        worker = Worker.start(history, keys, seed, falseClock);
         if (old != null) {
             old.close();
         }

@@ -124,6 +124,7 @@ class CheckerTest {
         assertThat(rounds.apply(1L)).isEqualTo(rounds.apply(1L)).isNotEqualTo(rounds.apply(2L));
         assertThat(rounds.apply(1L).stream().flatMap(round -> round.faults().stream()))
                 .containsAll(Seat.FAULTS)
+                .containsAll(Seat.CLOCK_FAULTS)
                 .contains(Seat.KILL);
     }
 
