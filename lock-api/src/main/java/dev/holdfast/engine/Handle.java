@@ -68,7 +68,12 @@ final class Handle extends OpenHold {
 
     @Override
     CompletableFuture<Void> release() {
-        return CLOSED.compareAndSet(this, 0, 1) ? tenure.exit(this, hasCallbacks) : RELEASED;
+        if (tenure.owner == null ? !CLOSED.compareAndSet(this, 0, 1) : closed != 0) {
+            return RELEASED;
+        }
+        // Only one thread closes a hold that has an owner, which spares re-entry an atomic update.
+        CLOSED.lazySet(this, 1);
+        return tenure.exit(this, hasCallbacks);
     }
 
     @Override

@@ -69,7 +69,7 @@ class MigrationTest extends SimulatedTest {
         List<CompletableFuture<Void>> calls = new ArrayList<>();
         for (int i = 0; i < 300; i++) {
             DistributedLock lock = bridge.lock("n" + i);
-            Duration wait = Duration.ofMillis(i % 2 * 100);
+            Duration wait = Duration.ofMillis(i % 2 * 100L);
             world.after(i * MS, () -> calls.add(lock.callAsync(wait, Hold::closeAsync)));
         }
         cutover(bridged("a", "b"));
