@@ -89,6 +89,16 @@ public final class StoreSettings {
         return nativeLayout;
     }
 
+    /** The address and the namespace: where these locks are. */
+    public String place() {
+        return this + (namespace.equals("default") ? "" : "?namespace=" + namespace);
+    }
+
+    /** Whether a {@link #place} is surely this one. A borrowed connection has no address to go by. */
+    public boolean isAt(String place) {
+        return url != null && place().equals(place);
+    }
+
     /** Opens the store as one new client. */
     public LockStore open(String clientId, LongSupplier clock, LockStore.Listener listener) {
         try {

@@ -81,7 +81,8 @@ final class StoreUrl {
             secrets.add(secret.group(1) != null ? secret.group(1) : secret.group(2));
         }
         // With the credentials of the query gone, any @ that is left ends those before the host.
-        Matcher shown = JDBC_ADDRESS.matcher(text.replaceAll("(?i)[?&]\\w*(user|password)\\w*=[^&]*", "?"));
+        Matcher shown =
+                JDBC_ADDRESS.matcher(text.replaceAll("(?i)[?&]\\w*(user|password|pwd|secret|token)\\w*=[^&]*", "?"));
         if (!shown.lookingAt()) {
             throw error("must start with jdbc: in lower case.");
         }

@@ -26,8 +26,12 @@ final class Batcher {
 
     private static final class Lane {
         final ArrayDeque<StoreTicket> ready = new ArrayDeque<>();
-        int out;
+        final Set<Batch> out = new LinkedHashSet<>();
         boolean flushDue;
+
+        /** A failure in its last batch. */
+        @Nullable
+        LockException failure;
     }
 
     private static final class Batch {
@@ -45,12 +49,10 @@ final class Batcher {
     private final Link link;
     private final Guard guard;
     private final Map<Integer, Lane> lanes = new HashMap<>();
-    private final Set<Batch> out = new LinkedHashSet<>();
 
     /** By name, the new tickets in arrival order. Only the first may be sent, so that they reach the store in order. */
     private final Map<Name, ArrayDeque<StoreTicket>> entering = new HashMap<>();
 
-    private @Nullable LockException failure;
     private boolean stopped;
 
     Batcher(Link link, Guard guard) {
@@ -80,7 +82,7 @@ final class Batcher {
 
     /** Waits for the guard to be left, so that a release and the claim that follows it share a batch. */
     private void flushLater(Lane lane) {
-        if (!stopped && !lane.flushDue && lane.out < link.store.maxInFlight() && !lane.ready.isEmpty()) {
+        if (!stopped && !lane.flushDue && lane.out.size() < link.store.maxInFlight() && !lane.ready.isEmpty()) {
             lane.flushDue = true;
             guard.later(() -> guard.run(() -> flush(lane)));
         }
@@ -102,8 +104,7 @@ final class Batcher {
         }
         lane.flushDue = false;
         if (!batch.requests.isEmpty()) {
-            lane.out++;
-            out.add(batch);
+            lane.out.add(batch);
             guard.later(() -> send(batch));
             flushLater(lane);
         }
@@ -128,17 +129,17 @@ final class Batcher {
     }
 
     private void answer(Batch batch, List<Outcome> outcomes) {
-        if (!out.remove(batch)) {
+        if (!batch.lane.out.remove(batch)) {
             return;
         }
-        batch.lane.out--;
+
         flushLater(batch.lane);
         long now = link.scheduler.nanoTime();
-        failure = null;
+        batch.lane.failure = null;
         for (int i = 0; i < outcomes.size(); i++) {
             if (outcomes.get(i) instanceof Outcome.Failed failed
                     && failed.cause() instanceof LockUnavailableException) {
-                failure = failed.cause();
+                batch.lane.failure = failed.cause();
             }
             StoreTicket ticket = batch.tickets.get(i);
             ticket.answer(outcomes.get(i), now);
@@ -166,7 +167,8 @@ final class Batcher {
 
     /** Gives up on batches that are past the timeout. */
     void tick(long now) {
-        for (Batch batch : List.copyOf(out)) {
+        for (Batch batch :
+                lanes.values().stream().flatMap(lane -> lane.out.stream()).toList()) {
             if (now - batch.sentAt >= link.timeoutNanos) {
                 fail(batch, link.timedOut());
             }
@@ -174,10 +176,16 @@ final class Batcher {
     }
 
     @Nullable
-    LockException trouble(long now) {
-        if (failure == null && !out.isEmpty() && now - out.iterator().next().sentAt > STALL_NANOS) {
+    LockException trouble(Name name, long now) {
+        Lane lane = lanes.get(link.store.lane(name));
+        if (lane == null) {
+            return null;
+        }
+        if (lane.failure == null
+                && !lane.out.isEmpty()
+                && now - lane.out.iterator().next().sentAt > STALL_NANOS) {
             return new LockUnavailableException(link + " is not answering");
         }
-        return failure;
+        return lane.failure;
     }
 }

@@ -40,7 +40,7 @@ final class Bridge implements Claims {
     /** The target's stage at the last read. A move that has gone counts as sealed: nothing may be granted. */
     Move.Stage stage() {
         for (Move other : target.control().moves()) {
-            if (other.number() == move.number()) {
+            if (other.number() == move.number() && other.scope().equals(move.scope())) {
                 return other.stage();
             }
         }
@@ -59,12 +59,12 @@ final class Bridge implements Claims {
     }
 
     @Override
-    public @Nullable LockException trouble(long now) {
+    public @Nullable LockException trouble(Name name, long now) {
         if (stage() == Move.Stage.SWITCHING) {
             return new LockUnavailableException("grants are paused for the cutover to " + target.link);
         }
-        LockException trouble = target.trouble(now);
-        return trouble != null || isActive() ? trouble : source.trouble(now);
+        LockException trouble = target.trouble(name, now);
+        return trouble != null || isActive() ? trouble : source.trouble(name, now);
     }
 
     @Override
@@ -83,6 +83,9 @@ final class Bridge implements Claims {
         source.tick(now);
         target.tick(now);
         Move.Stage stage = stage();
+        if (stage == Move.Stage.ACTIVE) {
+            source.failStranded(now);
+        }
         boolean switching = stage == Move.Stage.SWITCHING;
         boolean unsealed = stage == Move.Stage.ACTIVE && !rules.isSealed(move, targetId, source.control());
         if (!switching && stage != Move.Stage.ACTIVE) {

@@ -11,9 +11,9 @@ interface Claims {
     /** Starts a claim. Call it inside the guard. */
     Ticket open(Name name, Mode mode, String details, boolean waits, Ticket.Owner owner);
 
-    /** Why the store seems not to answer; null if it does. Call it inside the guard. */
+    /** Why the store seems not to answer for a name; null if it does. Call it inside the guard. */
     @Nullable
-    LockException trouble(long now);
+    LockException trouble(Name name, long now);
 
     /** The sessions in use, which the route drives and closes. */
     List<Session> sessions();

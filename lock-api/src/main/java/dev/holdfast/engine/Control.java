@@ -68,8 +68,7 @@ record Control(String id, long generation, long base, List<Move> moves, List<Str
         return fields.toString();
     }
 
-    @Nullable
-    Move moveOf(String name) {
+    private @Nullable Move moveOf(String name) {
         for (Move move : moves) {
             if (move.scope().contains(name)) {
                 return move;
@@ -91,24 +90,38 @@ record Control(String id, long generation, long base, List<Move> moves, List<Str
         return scope.samples(moves.stream().map(Move::scope).toList());
     }
 
+    /** The newest move that set a base for a name. Later ones that have not, such as a seal, leave it in force. */
+    private @Nullable Move lastActive(String name) {
+        for (Move move : moves) {
+            if (move.stage() == Move.Stage.ACTIVE && move.scope().contains(name)) {
+                return move;
+            }
+        }
+        return null;
+    }
+
     long baseOf(String name) {
-        Move move = moveOf(name);
+        Move move = lastActive(name);
         return move == null ? base : move.base();
     }
 
     /** The token to hand out for one of the store's; 0 if that one was drawn too long before a move to be safe. */
     long tokenOf(String name, long storeToken) {
-        Move move = moveOf(name);
+        Move move = lastActive(name);
         long token = Math.addExact(baseOf(name), storeToken);
         return move != null && token < move.floor() ? 0 : token;
     }
 
+    /** Adds a move or its next stage. The names' earlier moves stay until it is active, in case it is abandoned. */
     Control with(Move move) {
-        return withMoves(base, Stream.concat(Stream.of(move), without(move.scope()).moves.stream()));
+        Stream<Move> kept = moves.stream()
+                .filter(old -> !old.scope().equals(move.scope())
+                        || (move.stage() != Move.Stage.ACTIVE && old.number() != move.number()));
+        return withMoves(base, Stream.concat(Stream.of(move), kept));
     }
 
-    Control without(Scope scope) {
-        return withMoves(base, moves.stream().filter(move -> !move.scope().equals(scope)));
+    Control without(Move move) {
+        return withMoves(base, moves.stream().filter(other -> !other.equals(move)));
     }
 
     Control raisedBy(long step) {

@@ -161,7 +161,7 @@ final class Cutover implements Migration {
         }
         Move move = view.move();
         if (move != null) {
-            target.updateControl(control -> control.moves().contains(move) ? control.without(move.scope()) : control);
+            target.updateControl(control -> control.moves().contains(move) ? control.without(move) : control);
         }
         return status();
     }

@@ -160,7 +160,7 @@ final class Lifecycle {
     private void disconnect() {
         long now = scheduler.nanoTime();
         for (Session session : sessions) {
-            boolean answers = guard.get(() -> session.batcher.trouble(now) == null);
+            boolean answers = guard.get(() -> session.batcher.trouble(Member.ROLL, now) == null);
             scheduler.await(guard.get(session::leave), answers ? session.link.timeoutNanos : Route.OVERTIME_NANOS);
         }
         stopped = true;

@@ -34,6 +34,10 @@ final class MoveRules {
 
     private static String refusal(UseCase useCase, Move move) {
         String names = "The locks " + move.scope();
+        if (move.stage() == Move.Stage.ACTIVE) {
+            return names + " have moved back to " + useCase.store()
+                    + ". Restart this node with the current configuration.";
+        }
         return move.stage() == Move.Stage.SEALED
                 ? names + " have moved from " + useCase.store() + " to " + move.peer() + ", and this node missed that"
                         + " migration. Give it " + useCase.key("migrate-to") + " for them, or, once the cutover has"
@@ -48,7 +52,9 @@ final class MoveRules {
     @Nullable
     String refusalAtSource(Move move, String targetId, Control control) {
         return control.movesOf(scope).stream()
-                .filter(other -> other.stage() != Move.Stage.ACTIVE && !isSealOf(move, targetId, other))
+                .filter(other -> other.stage() == Move.Stage.ACTIVE
+                        ? other.number() > move.number()
+                        : !isSealOf(move, targetId, other))
                 .findFirst()
                 .map(other -> refusal(useCase, other))
                 .orElse(null);
@@ -80,16 +86,14 @@ final class MoveRules {
         return from.movesOf(scope).stream().anyMatch(other -> isSealOf(move, targetId, other));
     }
 
-    /** The seal keeps the source's highest base, which the target's is worked out from. */
     void seal(Move move, String targetId) {
         source.updateControl(from -> {
             refuseIf(refusalAtSource(move, targetId, from));
-            long base =
-                    from.samples(scope).stream().mapToLong(from::baseOf).max().orElse(0);
+
             return isSealed(move, targetId, from)
                     ? from
                     : from.with(
-                            new Move(move.number(), scope, Move.Stage.SEALED, targetId, target.toString(), base, 0));
+                            new Move(move.number(), scope, Move.Stage.SEALED, targetId, target.settings.place(), 0, 0));
         });
     }
 
@@ -103,7 +107,7 @@ final class MoveRules {
         }
         Move found = null;
         for (Move move : to.movesOf(scope)) {
-            boolean fromHere = move.peerId().equals(from.id()) || move.peer().equals(source.toString());
+            boolean fromHere = move.peerId().equals(from.id()) || source.settings.isAt(move.peer());
             boolean superseded = from.movesOf(scope).stream()
                     .anyMatch(back -> back.stage() == Move.Stage.ACTIVE && back.number() > move.number());
             if (move.stage() == Move.Stage.SEALED || superseded) {
@@ -116,8 +120,19 @@ final class MoveRules {
             }
             found = move;
         }
-        refuseIf(found == null ? refusalAlone(useCase, from) : refusalAtSource(found, to.id(), from));
+        Move expected = found != null ? found : sealFor(from, to);
+        refuseIf(expected == null ? refusalAlone(useCase, from) : refusalAtSource(expected, to.id(), from));
         return found;
+    }
+
+    /** The source's seal for this target. It is there without a move if an abandon raced the cutover. */
+    private @Nullable Move sealFor(Control from, Control to) {
+        return from.movesOf(scope).stream()
+                .filter(move -> move.stage() == Move.Stage.SEALED
+                        && move.peerId().equals(to.id())
+                        && move.scope().equals(scope))
+                .findFirst()
+                .orElse(null);
     }
 
     /** Finds the move, or starts it. A client calls this once it is on both rolls. */
@@ -135,7 +150,9 @@ final class MoveRules {
                     .mapToLong(Move::number)
                     .max()
                     .orElse(0);
-            return current.with(new Move(last + 1, scope, Move.Stage.INCOMING, from.id(), source.toString(), 0, 0));
+            Move seal = sealFor(now, current);
+            long number = seal == null ? last + 1 : seal.number();
+            return current.with(new Move(number, scope, Move.Stage.INCOMING, from.id(), source.settings.place(), 0, 0));
         });
         return requireNonNull(existing(source.readControl(), joined));
     }

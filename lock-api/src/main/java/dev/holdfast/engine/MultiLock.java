@@ -80,13 +80,13 @@ final class MultiLock extends BaseLock {
         private void climb() {
             while (!result.isDone()) {
                 long left = deadline - client.scheduler.nanoTime();
-                if (taken.size() == needed.size() && taken.stream().allMatch(Hold::isValid)) {
+                if (taken.size() == needed.size() && all().stream().allMatch(Hold::isValid)) {
                     OpenHold.deliver(result, new MultiHold(all()));
                     return;
                 }
                 if (taken.size() == needed.size()) {
                     // An earlier name was lost during the wait for a later one.
-                    if (!waits || left <= 0) {
+                    if (!waits || left <= 0 || !reentered.stream().allMatch(Hold::isValid)) {
                         giveUp(new LockUnavailableException("Lost " + MultiLock.this + " while taking the others"));
                         return;
                     }

@@ -56,8 +56,7 @@ final class Route {
         }
         Thread thread = Thread.currentThread();
         Tenure same = ask.mode().isShared() ? line.reader(thread) : line.writer(thread);
-        if (same != null && same.isValid()) {
-            same.enter();
+        if (same != null && same.isValid() && same.enter()) {
             return new Handle(same);
         }
         Tenure other = ask.mode().isShared() ? line.writer(thread) : line.reader(thread);
@@ -117,7 +116,7 @@ final class Route {
                 return true;
             }
             long now = scheduler.nanoTime();
-            LockException trouble = party.failure != null ? party.failure : claims.trouble(now);
+            LockException trouble = party.failure != null ? party.failure : claims.trouble(waiter.ask.name(), now);
             boolean busy = party.line.hasRival(waiter.ask.mode())
                     || (waiter.waits
                             && trouble == null

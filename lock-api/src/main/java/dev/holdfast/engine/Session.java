@@ -27,6 +27,9 @@ final class Session implements Claims {
         String refusal(Control control);
     }
 
+    /** Past this many releases that keep failing, a lane that is in trouble takes no new claim: each would add one. */
+    private static final int MOST_STUCK = 1_000;
+
     final Link link;
     final Guard guard;
     final Batcher batcher;
@@ -49,6 +52,7 @@ final class Session implements Claims {
     private @Nullable String refusal;
     private @Nullable LockException failure;
     private boolean leaving;
+    private int stuck;
 
     Session(Link link, Guard guard, Control control, String membership, Runnable onRenewalFailure) {
         this.link = link;
@@ -95,7 +99,7 @@ final class Session implements Claims {
         long now = link.scheduler.nanoTime();
         StoreTicket ticket = newTicket(name, mode, details, waits, owner, now);
         Term term = registration.term();
-        LockException refused = refusal();
+        LockException refused = refusal == null && stuck > MOST_STUCK ? batcher.trouble(name, now) : refusal();
         if (refused != null) {
             guard.later(() -> guard.run(() -> ticket.fail(refused)));
         } else if (term != null && term.isValid(now)) {
@@ -192,9 +196,9 @@ final class Session implements Claims {
     }
 
     @Override
-    public @Nullable LockException trouble(long now) {
+    public @Nullable LockException trouble(Name name, long now) {
         Term term = registration.term();
-        LockException trouble = batcher.trouble(now);
+        LockException trouble = batcher.trouble(name, now);
         if (trouble == null && (term == null || !term.isValid(now))) {
             return failure == null ? link.timedOut() : failure;
         }
@@ -221,14 +225,27 @@ final class Session implements Claims {
     public void tick(long now) {
         batcher.tick(now);
         registration.expire(now);
+        stuck = 0;
         for (StoreTicket ticket : tickets.values().toArray(new StoreTicket[0])) {
             ticket.expire(now);
             ticket.line();
+            stuck += ticket.isStuck() ? 1 : 0;
         }
         if (!leaving) {
             registration.ensure();
             watch.retry();
             heartbeat.tick(now);
+        }
+    }
+
+    /** Fails the claims that wait for a store which does not answer, so that they can be made elsewhere. */
+    void failStranded(long now) {
+        for (StoreTicket ticket : List.copyOf(tickets.values())) {
+            Name name = ticket.claim().name();
+            LockException trouble = ticket.isWaiting() || held.contains(ticket) ? trouble(name, now) : null;
+            if (trouble != null && !name.isReserved()) {
+                ticket.fail(trouble);
+            }
         }
     }
 

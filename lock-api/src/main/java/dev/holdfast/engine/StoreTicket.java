@@ -304,6 +304,10 @@ final class StoreTicket implements Ticket {
         }
     }
 
+    boolean isStuck() {
+        return released && inStore && failures > 0;
+    }
+
     /** Whether the store may still have the claim. */
     boolean isInStore() {
         return inStore;

@@ -82,8 +82,13 @@ final class Tenure {
         }
     }
 
-    void enter() {
-        depth.incrementAndGet();
+    /** False if it is ending: the engine may discard a composite lock's part while its owner asks for it again. */
+    boolean enter() {
+        int before = depth.get();
+        while (before > 0 && !depth.compareAndSet(before, before + 1)) {
+            before = depth.get();
+        }
+        return before > 0;
     }
 
     /** Closes one handle. The result completes when rivals can see it; a lost hold does not wait for that. */

@@ -10,13 +10,16 @@ import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.Migration;
+import dev.holdfast.config.Scope;
 import dev.holdfast.spi.Name;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class MigrationTest extends SimulatedTest {
@@ -161,6 +164,82 @@ class MigrationTest extends SimulatedTest {
         assertThat(tokenOf(moved.lock("pay:1"))).isGreaterThan(before);
         take(moved.lock("stock"));
         assertThat(world.finish(raw("a").claims(Name.of("stock")))).hasSize(1);
+    }
+
+    @Test
+    void anotherNamespaceCannotAdoptAFinishedMove() {
+        cutover(bridged("a?namespace=shop", "b"));
+        assertRefused(bridged("a?namespace=billing", "b")::build, "already has the locks");
+    }
+
+    @Test
+    void abandoningAMoveBackKeepsTheFirstSeal() {
+        cutover(bridged("a", "b"));
+        bridged("b", "a").build().close();
+        bridged("b", "a").migration("default").abandon();
+        assertRefused(builder("sim:a")::build, "have moved");
+    }
+
+    @Test
+    void aNodeThatSleptThroughAMoveBackDoesNotSealTheLiveStore() {
+        World.Machine sleeper = world.new Machine();
+        LockClient stale =
+                sleeper.builder("sim:a").set("holdfast.migrate-to", "sim:b").build();
+        cutover(bridged("a", "b"));
+        world.runFor(LEASE);
+        sleeper.pausedUntil = world.now() + 2 * LEASE;
+        world.runFor(LEASE + 500 * MS);
+        cutover(bridged("b", "a"));
+        world.runFor(2 * LEASE);
+        assertThat(isFree(builder("sim:a").build(), "x")).isTrue();
+        assertRefused(() -> take(stale.lock("x")), "Restart this node");
+    }
+
+    @Test
+    void twoMovesWithOneNumberDoNotMix() {
+        Function<String, LockClient.Builder> only = name -> world.new Machine()
+                .builder("")
+                .set("holdfast.use." + name + ".names", name + ":*")
+                .set("holdfast.use." + name + ".url", name.equals("y") ? "sim:b" : "sim:a")
+                .set("holdfast.use." + name + ".migrate-to", name.equals("y") ? "sim:c" : "sim:b");
+        only.apply("y").build().close();
+        LockClient incoming = only.apply("z").build();
+        cutover(only.apply("y"));
+        assertThat(isFree(incoming, "z:1")).isTrue();
+    }
+
+    @Test
+    void aCutoverThatAnAbandonRacedIsFinishedByTheNext() {
+        bridged("a", "b").build().close();
+        Control target = Control.parse(world.finish(raw("b").read(Control.KEY)), "b");
+        assertRefused(
+                () -> bridged("a", "b")
+                        .migration("default")
+                        .cutover(step -> setControl(
+                                "b", target.without(target.moves().get(0)).encode())),
+                "Run the cutover again");
+        assertThat(cutover(bridged("a", "b")).phase()).isEqualTo(Migration.Phase.ACTIVE);
+    }
+
+    @Test
+    void aWaiterAtTheSourceGoesOnWhenThatIsSwitchedOff() {
+        Hold hold = take(bridged("a", "b").build().lock("x"));
+        CompletableFuture<Hold> standby = bridged("a", "b").build().lock("x").acquireAsync(MINUTE);
+        cutover(bridged("a", "b"));
+        world.runFor(LEASE / 2);
+        world.switchedOff.add("a");
+        world.runFor(2 * LEASE);
+        hold.close();
+        assertThat(world.finish(standby).token()).isGreaterThan(hold.token());
+    }
+
+    @Test
+    void aSealChangesNoNamesBase() {
+        Scope payments = new Scope(List.of("pay:*"), List.of());
+        Control sealed = new Control("id", 0, 7, List.of(), List.of())
+                .with(new Move(1, payments, Move.Stage.ACTIVE, "from", "", 1_000, 0))
+                .with(new Move(2, new Scope(List.of("*"), List.of()), Move.Stage.SEALED, "to", "", 0, 0));
+        assertThat(Stream.of("pay:1", "stock").map(sealed::baseOf)).containsExactly(1_000L, 7L);
     }
 
     @Test

@@ -44,7 +44,8 @@ final class SimBackend implements Backend {
 
     @Override
     public LockStore open(StoreConfig config, LockStore.Listener listener) {
-        return new Remote(new MemStore(world.space(config.path()), config, new Notices(listener)));
+        String space = config.path() + (config.namespace().equals("default") ? "" : "/" + config.namespace());
+        return new Remote(space, new MemStore(world.space(space), config, new Notices(listener)));
     }
 
     private boolean strikes() {
@@ -63,18 +64,6 @@ final class SimBackend implements Backend {
                 wire.accept(latency(), message);
             }
         }
-    }
-
-    private <T> CompletableFuture<T> call(Supplier<CompletableFuture<T>> request) {
-        CompletableFuture<T> reply = new CompletableFuture<>();
-        if (!machine.dead) {
-            carry(world::after, () -> {
-                T value = request.get().join();
-                boolean reset = strikes();
-                carry(machine::post, () -> Stages.complete(reply, value, reset ? new IOException("reset") : null));
-            });
-        }
-        return reply;
     }
 
     private final class Notices implements LockStore.Listener {
@@ -109,16 +98,33 @@ final class SimBackend implements Backend {
     }
 
     private final class Remote implements LockStore {
+        private final String space;
         private final MemStore store;
         private final int window = world.faultRate > 0 ? 1 + world.random.nextInt(3) : 1;
 
-        Remote(MemStore store) {
+        Remote(String space, MemStore store) {
+            this.space = space;
             this.store = store;
+        }
+
+        private <T> CompletableFuture<T> call(Supplier<CompletableFuture<T>> request) {
+            CompletableFuture<T> reply = new CompletableFuture<>();
+            if (!machine.dead && !world.switchedOff.contains(space)) {
+                carry(world::after, () -> {
+                    T value = request.get().join();
+                    boolean reset = strikes();
+                    carry(machine::post, () -> Stages.complete(reply, value, reset ? new IOException("reset") : null));
+                });
+            }
+            return reply;
         }
 
         @Override
         public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
             machine.batches++;
+            if (machine.shardIsDown && lane(batch.get(0).claim().name()) == 1) {
+                return CompletableFuture.failedFuture(new IOException("shard down"));
+            }
             return call(() -> store.apply(batch));
         }
 
@@ -156,6 +162,11 @@ final class SimBackend implements Backend {
         @Override
         public Duration lease() {
             return store.lease();
+        }
+
+        @Override
+        public int lane(Name name) {
+            return name.text().startsWith("y") ? 1 : 0;
         }
 
         @Override

@@ -42,6 +42,29 @@ class WaitingTest extends SimulatedTest {
     }
 
     @Test
+    void oneShardsOutageIsNotBusyWhileTheOthersWork() {
+        take(rival.lock("y"));
+        world.after(100 * MS, () -> machine.shardIsDown = true);
+        world.after(1_990 * MS, () -> tokenOf(client.lock("x")));
+        assertThat(failureOf(client.lock("y"), 2_000)).isInstanceOf(LockUnavailableException.class);
+    }
+
+    @Test
+    void failedReleasesDoNotPileUpForEver() {
+        machine.shardIsDown = true;
+        for (int i = 0; i < 20_000; i++) {
+            DistributedLock lock = client.lock("y" + i);
+            world.after(i * MS / 4, () -> Stages.after(lock.tryAcquireAsync(Duration.ZERO), () -> {}));
+        }
+        world.runFor(6_000 * MS);
+        int before = machine.batches;
+        world.runFor(100 * MS);
+        assertThat(machine.batches - before).as("batches of retries in a tick").isBetween(4, 8);
+        machine.shardIsDown = false;
+        assertThat(take(client.lock("y")).isValid()).isTrue();
+    }
+
+    @Test
     void aWaitShorterThanARoundTripStillGetsAnAnswer() {
         take(rival.lock("x"));
         assertThat(world.finish(client.lock("x").tryAcquireAsync(Duration.ofNanos(1))))

@@ -7,10 +7,12 @@ import dev.holdfast.config.Backends;
 import dev.holdfast.mem.MemSpace;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -21,6 +23,7 @@ final class World {
     private record Event(long at, long order, Machine machine, Runnable task) {}
 
     final Random random;
+    final Set<String> switchedOff = new HashSet<>();
     private final PriorityQueue<Event> events =
             new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
     private final Machine outside = new Machine();
@@ -66,6 +69,9 @@ final class World {
         long cutUntil;
         boolean dead;
         boolean deaf;
+
+        /** Whether requests for names that start with "y" fail. */
+        boolean shardIsDown;
 
         /** How many batches it has sent. */
         int batches;
