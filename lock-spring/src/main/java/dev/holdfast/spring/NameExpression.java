@@ -5,6 +5,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
@@ -15,9 +16,11 @@ import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.Indexer;
 import org.springframework.expression.spel.ast.MethodReference;
+import org.springframework.expression.spel.ast.OpPlus;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 import org.springframework.expression.spel.ast.Selection;
+import org.springframework.expression.spel.ast.StringLiteral;
 import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
@@ -30,6 +33,7 @@ final class NameExpression {
     private final Map<String, Integer> positions = new LinkedHashMap<>();
     private final StandardEvaluationContext shared = new StandardEvaluationContext();
     private final SpelExpression expression;
+    private final @Nullable Function<@Nullable Object[], String> direct;
     private final Method method;
 
     NameExpression(String text, Method method, BeanFactory beans) {
@@ -49,21 +53,14 @@ final class NameExpression {
             throw new IllegalArgumentException("its name is not an expression: " + e.getMessage() + EXAMPLE, e);
         }
         check(expression.getAST(), false, false);
+        direct = concatenation(expression.getAST(), true);
         StrictOperand.insertInto(expression.getAST());
     }
 
     /** The names for one call: one, unless the expression gives a collection. */
     List<String> evaluate(@Nullable Object[] arguments) {
-        StandardEvaluationContext context = new StandardEvaluationContext() {
-            @Override
-            public @Nullable Object lookupVariable(String name) {
-                Integer position = positions.get(name);
-                return position == null ? null : arguments[position];
-            }
-        };
-        shared.applyDelegatesTo(context);
         try {
-            Object value = expression.getValue(context);
+            Object value = direct != null ? direct.apply(arguments) : interpret(arguments);
             return value instanceof Collection<?> names
                     ? names.stream().map(NameText::of).toList()
                     : List.of(NameText.of(value));
@@ -73,6 +70,38 @@ final class NameExpression {
                             + " gives no name: " + e.getMessage(),
                     e);
         }
+    }
+
+    private @Nullable Object interpret(@Nullable Object[] arguments) {
+        StandardEvaluationContext context = new StandardEvaluationContext() {
+            @Override
+            public @Nullable Object lookupVariable(String name) {
+                Integer position = positions.get(name);
+                return position == null ? null : arguments[position];
+            }
+        };
+        shared.applyDelegatesTo(context);
+        return expression.getValue(context);
+    }
+
+    /** The usual name, a text followed by parameters and texts, needs no interpreter. Null for any other. */
+    private @Nullable Function<@Nullable Object[], String> concatenation(SpelNode node, boolean first) {
+        if (node instanceof StringLiteral literal) {
+            String text = String.valueOf(literal.getLiteralValue().getValue());
+            return arguments -> text;
+        }
+        Integer position = node instanceof VariableReference
+                ? positions.get(node.toStringAST().substring(1))
+                : null;
+        if (position != null && !first) {
+            return arguments -> NameText.of(arguments[position]);
+        }
+        if (!first || !(node instanceof OpPlus) || node.getChildCount() != 2) {
+            return null;
+        }
+        Function<@Nullable Object[], String> left = concatenation(node.getChild(0), true);
+        Function<@Nullable Object[], String> right = concatenation(node.getChild(1), false);
+        return left == null || right == null ? null : arguments -> left.apply(arguments) + right.apply(arguments);
     }
 
     /** SpEL reads an unknown variable as null, and a bare word as a property of a root object that is not there. */

@@ -24,6 +24,16 @@ class LockNameTest extends SpringCase {
             return CurrentHold.get().name();
         }
 
+        @Locked("'it''s:' + #a + (#a + #b) + ':' + #b")
+        String summed(int a, int b) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("'it''s:' + #a + #b + ':' + #b")
+        String chained(int a, int b) {
+            return CurrentHold.get().name();
+        }
+
         @Locked("#order.id() + ':order'")
         String nested(Order order) {
             return CurrentHold.get().name();
@@ -76,6 +86,8 @@ class LockNameTest extends SpringCase {
             Names names = context.getBean(Names.class);
             UUID id = UUID.randomUUID();
             assertThat(names.joined(id)).isEqualTo("order:" + id);
+            assertThat(names.summed(1, 2)).isEqualTo("it's:13:2");
+            assertThat(names.chained(1, 2)).isEqualTo("it's:12:2");
             assertThat(names.whole(42)).isEqualTo("42");
             assertThat(names.nested(new Order(TimeUnit.DAYS))).isEqualTo("DAYS:order");
             assertThat(names.elaborate(null)).isEqualTo("main:GUEST:eu");
