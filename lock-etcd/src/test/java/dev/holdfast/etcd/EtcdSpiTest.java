@@ -211,7 +211,7 @@ class EtcdSpiTest {
     void layoutVersionOneOpens() throws Exception {
         try (InputStream fixture = getClass().getResourceAsStream("layout-1.tsv")) {
             for (String line : new String(fixture.readAllBytes(), UTF_8).lines().toList()) {
-                String[] fields = line.split("\t");
+                String[] fields = line.split("\t", 3);
                 long ttl = Long.parseLong(fields[0]);
                 long lease = ttl == 0
                         ? 0
