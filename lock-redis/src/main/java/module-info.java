@@ -12,6 +12,11 @@ module dev.holdfast.redis {
     requires io.netty.transport;
     requires redisson;
 
+    // Redisson needs these, and an automatic module cannot ask for them.
+    requires io.netty.codec;
+    requires io.netty.resolver.dns;
+    requires org.slf4j;
+
     provides dev.holdfast.spi.Backend with
             dev.holdfast.redis.RedisBackend,
             dev.holdfast.redis.RedLockBackend;

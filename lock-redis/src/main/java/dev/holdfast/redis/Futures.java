@@ -65,6 +65,7 @@ final class Futures {
         Throwable cause = unwrap(error);
         return cause instanceof LockException known
                 ? known
-                : new LockUnavailableException("Redis sent a reply that Holdfast cannot read", cause);
+                : new LockUnavailableException(
+                        "A request to Redis failed with a " + cause.getClass().getName(), cause);
     }
 }
