@@ -205,11 +205,6 @@ final class RedisStore implements LockStore {
     }
 
     @Override
-    public int maxInFlight() {
-        return Integer.getInteger("inflight", 1);
-    }
-
-    @Override
     public int lane(Name name) {
         return layout.cluster() ? Math.max(0, topology.primaries().indexOf(topology.owner(layout.lockSlot(name)))) : 0;
     }
