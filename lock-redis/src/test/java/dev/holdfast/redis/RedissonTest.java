@@ -55,11 +55,15 @@ class RedissonTest {
     /** Both leases are an hour, so each side gets the lock in time only if the other wakes it. */
     static void assertExcludeAndWakeEachOther(LockClient client, RLock rlock) throws Exception {
         String name = rlock.getName();
+        CompletableFuture<Hold> waiter;
         rlock.lock();
-        assertThat(client.lock(name).tryAcquire()).isEmpty();
-        assertThat(client.inspect(name).orElseThrow().holders()).hasSize(1);
-        CompletableFuture<Hold> waiter = waitFor(client, name);
-        rlock.unlock();
+        try {
+            assertThat(client.lock(name).tryAcquire()).isEmpty();
+            assertThat(client.inspect(name).orElseThrow().holders()).hasSize(1);
+            waiter = waitFor(client, name);
+        } finally {
+            rlock.unlock();
+        }
         Hold hold = waiter.join();
 
         assertThat(rlock.tryLock()).isFalse();
@@ -81,10 +85,13 @@ class RedissonTest {
             Runnable work = () -> {
                 for (int turns = 1; unfinished.get() > 0; turns++) {
                     lock.lock();
-                    overlaps.addAndGet(inside.getAndIncrement());
-                    LockSupport.parkNanos(200_000);
-                    inside.decrementAndGet();
-                    lock.unlock();
+                    try {
+                        overlaps.addAndGet(inside.getAndIncrement());
+                        LockSupport.parkNanos(200_000);
+                        inside.decrementAndGet();
+                    } finally {
+                        lock.unlock();
+                    }
                     unfinished.addAndGet(turns == 20 ? -1 : 0);
                 }
             };
