@@ -73,9 +73,9 @@ enum Fault {
         String root = firstLine(causes.get(causes.size() - 1));
         String text = config.redact(detail.contains(root) ? detail : detail + " (" + root + ")");
         if (fault.fix.isEmpty()) {
-            return new LockUnavailableException("The database " + config + " did not complete a request: " + text);
+            return new LockUnavailableException(config + " did not complete a request: " + text);
         }
-        String message = "The database " + config + " cannot be used: " + text + ". " + fault.fix;
+        String message = config + " cannot be used: " + text + ". " + fault.fix;
         return connecting || fault == DENIED ? new LockConfigException(message) : new LockUnavailableException(message);
     }
 

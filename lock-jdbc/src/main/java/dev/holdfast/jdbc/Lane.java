@@ -48,7 +48,7 @@ final class Lane implements AutoCloseable {
             executor.execute(() -> {
                 try {
                     if (System.nanoTime() - deadline > 0) {
-                        throw new LockUnavailableException("The database " + config + " is behind with its requests");
+                        throw new LockUnavailableException(config + " is behind with its requests");
                     }
                     result.complete(call.run());
                 } catch (SQLException e) {

@@ -58,7 +58,7 @@ final class Server {
             throw new SQLException("It is a replica, or in read-only mode", "25006");
         }
         if (!settings.neededToFlush.isEmpty() && !allowsUnflushed) {
-            throw new LockConfigException("The database " + config + " confirms commits before they are on disk, so a"
+            throw new LockConfigException(config + " confirms commits before they are on disk, so a"
                     + " crash could give a lock two holders. Set " + settings.neededToFlush
                     + " on the server, or accept"
                     + " the risk with the option " + JdbcBackend.ALLOW_UNFLUSHED + "=true.");

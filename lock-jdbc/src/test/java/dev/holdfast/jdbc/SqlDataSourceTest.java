@@ -108,7 +108,8 @@ class SqlDataSourceTest {
         String lax = url + db.pick("&sessionVariables=autocommit=0", "&options=-c%20synchronous_commit=off");
         try (LockClient client = Db.client(lax).build();
                 Hold hold = client.lock("a").acquire(Db.PATIENCE)) {
-            assertThat(Db.count(url, "holdfast_lock WHERE seq > 1 AND name = 'default/" + hold.name() + "'")).isOne();
+            assertThat(Db.count(url, "holdfast_lock WHERE seq > 1 AND name = 'default/" + hold.name() + "'"))
+                    .isOne();
         }
     }
 
