@@ -8,6 +8,7 @@ module dev.holdfast.jdbc {
     requires transitive java.sql;
     requires com.zaxxer.hikari;
     requires static org.postgresql.jdbc;
+    requires static org.checkerframework.checker.qual;
 
     exports dev.holdfast.jdbc;
 
