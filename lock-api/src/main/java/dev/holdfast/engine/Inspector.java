@@ -141,9 +141,10 @@ final class Inspector {
                                     "lease",
                                     "the server grants " + granted + ", not " + Durations.show(link.settings.lease()),
                                     "Set the lease to " + granted + ", or change the server's limits."));
+            // The store's own findings come first: they may explain why it cannot grant.
+            findings.addAll(link.await(link.call(LockStore::diagnose)));
             link.probeToken();
             findings.add(Finding.ok("privileges", "this client can take and release a lock"));
-            findings.addAll(link.await(link.call(LockStore::diagnose)));
         } catch (LockException e) {
             findings.add(failure(e));
         }

@@ -9,6 +9,7 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockEvent;
 import dev.holdfast.LockInfo;
+import dev.holdfast.LockLostException;
 import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
 import java.time.Duration;
@@ -157,6 +158,32 @@ class WaitingTest extends SimulatedTest {
         world.runFor(50 * MS);
         assertThat(waits).filteredOn(CompletableFuture::isDone).containsExactly(waits.get(0));
         assertThat(machine.batches - before).isLessThanOrEqualTo(2);
+    }
+
+    @Test
+    void aMultiLockSpansStoresAndOneStoresOutageSparesTheOther() {
+        LockClient both = builder("sim:a")
+                .set("holdfast.use.pay.names", "pay:*")
+                .set("holdfast.use.pay.url", "sim:b")
+                .build();
+        LockClient onB = builder("sim:b").build();
+        DistributedLock all = both.lockAll(List.of("pay:1", "account"));
+        Hold blocker = take(onB.lock("pay:1"));
+        assertThat(failureOf(all, 500)).isInstanceOf(LockTimeoutException.class);
+        assertThat(rival.inspect("account")).isEmpty();
+        blocker.close();
+
+        Hold hold = take(all);
+        assertThat(rival.inspect("account").orElseThrow().holders().get(0).token())
+                .isEqualTo(hold.tokens().get("account"));
+        assertThat(onB.inspect("pay:1").orElseThrow().holders().get(0).token())
+                .isEqualTo(hold.tokens().get("pay:1"));
+        Hold other = take(both.lock("stock"));
+        world.switchedOff.add("b");
+        world.runFor(LEASE);
+        assertThatThrownBy(hold::close).isInstanceOf(LockLostException.class).hasMessageContaining("pay:1");
+        assertThat(other.isValid()).isTrue();
+        assertThat(take(rival.lock("account")).isValid()).isTrue();
     }
 
     @Test
