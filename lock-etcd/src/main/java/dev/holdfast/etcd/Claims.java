@@ -166,6 +166,8 @@ final class Claims {
                 }
                 case ADD -> {
                     own.saw(new OwnClaim.Stored(step.claim(), revision, revision, lease));
+                    // The engine renews it only once it is answered. Until then, just this keeps the sweep off.
+                    own.promise();
                     ownClaims.endWrite(own, step.outcome(), false);
                     decide(step, reads.next(), next);
                 }

@@ -173,6 +173,7 @@ final class Heartbeat {
         if (!lapsed.isEmpty()) {
             live.forEach(claim -> lapsed.remove(ownClaims.get(claim)));
             List<Request> releases = lapsed.stream()
+                    .filter(own -> own.beginSweep(now))
                     .map(own -> new Request(Request.Action.RELEASE, own.claim, 0))
                     .toList();
             var unused = Futures.inChunks(releases, chunk, claims::apply);

@@ -15,6 +15,7 @@ final class OwnClaim {
 
     private volatile @Nullable Stored stored;
     private volatile long promised;
+    private boolean swept;
 
     /**
      * The key as it was last seen.
@@ -49,7 +50,7 @@ final class OwnClaim {
     /** The time to tell the engine that the claim lasts until. It will not be swept before then. */
     synchronized long promise() {
         Stored known = stored;
-        if (known != null && known.lease().expiresAt() - promised > 0) {
+        if (!swept && known != null && known.lease().expiresAt() - promised > 0) {
             promised = known.lease().expiresAt();
         }
         return promised;
@@ -57,5 +58,12 @@ final class OwnClaim {
 
     boolean isLapsed(long now) {
         return writer == null && now - promised > 0;
+    }
+
+    /** Whether it has lapsed. If so it gets no later promise, since an answer on its way could outlast the sweep. */
+    synchronized boolean beginSweep(long now) {
+        boolean lapsed = isLapsed(now);
+        swept |= lapsed;
+        return lapsed;
     }
 }

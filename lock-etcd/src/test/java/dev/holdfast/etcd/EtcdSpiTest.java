@@ -37,6 +37,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -162,6 +163,59 @@ class EtcdSpiTest {
     }
 
     @Test
+    void theHeartbeatSparesANewClaimThatStillAwaitsItsAnswer() {
+        // Other keys fill the claim's first read, so it needs a second.
+        admin.put("holdfast/entering/locks/name/one", "no claim");
+        admin.put("holdfast/entering/locks/name/two", "no claim");
+        Delayer put = new Delayer();
+        Delayer read = new Delayer();
+        try (Client own = Client.builder()
+                        .endpoints("http://" + server.address())
+                        .interceptor(put)
+                        .interceptor(read)
+                        .build();
+                BareStore bare = new BareStore(own, "entering")) {
+            Claim claim = bare.claim("name", Mode.EXCLUSIVE);
+            put.armed.set(true);
+            CompletableFuture<List<Outcome>> entering = bare.store.apply(List.of(new Request(ENQUEUE, claim, 0)));
+            Runnable deliverPut = put.held.join();
+            read.armed.set(true);
+            deliverPut.run();
+            Runnable deliverRead = read.held.join();
+            bare.store.renew(List.of()).join();
+            deliverRead.run();
+            entering.join();
+
+            assertThat(bare.store.renew(List.of(claim)).join()).singleElement().isInstanceOf(Outcome.Kept.class);
+            assertThat(bare.apply(CHECK, claim)).isInstanceOf(Outcome.Granted.class);
+        }
+    }
+
+    @Test
+    void aClaimThatIsBeingSweptIsPromisedNoMoreTime() {
+        Delayer delayer = new Delayer();
+        try (Client own = Client.builder()
+                        .endpoints("http://" + server.address())
+                        .interceptor(delayer)
+                        .build();
+                BareStore bare = new BareStore(own, "swept")) {
+            Claim claim = bare.claim("name", Mode.EXCLUSIVE);
+            Outcome granted = bare.apply(ENQUEUE, claim);
+            bare.skew.set(bare.store.lease().toNanos() / 2);
+            bare.store.renew(List.of()).join();
+
+            // A heartbeat with an older list finds the claim lapsed, and a check overtakes the sweep's delete.
+            bare.skew.set(bare.store.lease().toNanos());
+            delayer.only = request -> request.toString().contains("request_delete_range");
+            delayer.armed.set(true);
+            bare.store.renew(List.of()).join();
+            Runnable delete = delayer.held.join();
+            assertThat(bare.apply(CHECK, claim)).isEqualTo(granted);
+            delete.run();
+        }
+    }
+
+    @Test
     void aRecordLastsItsLifeAndLeavesNoLeaseBehind() throws Exception {
         Name key = Name.of("job");
         try (BareStore bare = new BareStore(server.address(), "records")) {
@@ -243,11 +297,12 @@ class EtcdSpiTest {
     private static final class Delayer implements ClientInterceptor {
         final AtomicBoolean armed = new AtomicBoolean();
         final CompletableFuture<Runnable> held = new CompletableFuture<>();
+        volatile Predicate<Object> only = request -> true;
 
         @Override
         public <Q, A> ClientCall<Q, A> interceptCall(MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
             ClientCall<Q, A> call = next.newCall(method, options);
-            if (!armed.getAndSet(false)) {
+            if (!armed.get()) {
                 return call;
             }
             return new ForwardingClientCall.SimpleForwardingClientCall<>(call) {
@@ -255,11 +310,19 @@ class EtcdSpiTest {
 
                 @Override
                 public void sendMessage(Q message) {
-                    request = message;
+                    if (only.test(message) && armed.getAndSet(false)) {
+                        request = message;
+                    } else {
+                        call.sendMessage(message);
+                    }
                 }
 
                 @Override
                 public void halfClose() {
+                    if (request == null) {
+                        call.halfClose();
+                        return;
+                    }
                     held.complete(() -> {
                         call.sendMessage(request);
                         call.halfClose();
