@@ -65,7 +65,9 @@ final class Tls {
 
     private static String readable(String option, String file) {
         if (!new File(file).isFile() || !new File(file).canRead()) {
-            throw new LockConfigException("Cannot read " + Name.quote(file) + ", which " + option + " names");
+            // A key store's value may be a private key that was pasted in place of its path.
+            String shown = option.equals(KEY_STORE) ? "the file" : Name.quote(file);
+            throw new LockConfigException("Cannot read " + shown + ", which " + option + " names");
         }
         return file;
     }

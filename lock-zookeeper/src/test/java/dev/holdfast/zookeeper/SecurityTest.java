@@ -169,6 +169,7 @@ class SecurityTest {
         assertRefused(secure.url().replace(Certificates.PASSWORD, "wrong-secret"), "Cannot load the TLS files");
         assertRefused(secure.url() + "&tls=false", "tls=false");
         assertRefused(plain.url() + "?tls-ca=/no/such/file.pem", "Cannot read '/no/such/file.pem'");
+        assertRefused(plain.url() + "?tls-keystore=a-pasted-secret", "tls-keystore");
         assertRefused(plain.url() + "?password=wrong-secret", "username");
         assertRefused(plain.url() + "/zookeeper", "not a path");
     }
