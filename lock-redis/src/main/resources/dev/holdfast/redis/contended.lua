@@ -100,7 +100,7 @@ local function extend(key, id, newBody)
   if token then
     if expiry == 0 and now < overlap then expiry = now + call('PTTL', key) end
     if expiry > 0 and (expiry <= now or expiry < overlap) then return GONE end
-    if newBody then
+    if newBody and (mode ~= SHARED or byte(newBody) ~= 48) then -- A late update must not undo a downgrade.
       hold(key, id, token, renewed, tonumber(string.match(newBody, '^%S+')), newBody)
     elseif mode == EXCLUSIVE then
       call('PEXPIRE', key, lease)
@@ -166,6 +166,7 @@ function step.U(key, id, body)
 end
 
 function step.R(key, id)
+  try('HDEL', key, id) -- An earlier step of this batch may have granted it.
   leave(key, id)
   settle(key)
   return GONE

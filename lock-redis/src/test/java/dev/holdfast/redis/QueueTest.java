@@ -125,6 +125,33 @@ class QueueTest {
     }
 
     @Test
+    void aWaiterThatLeavesInTheSameBatchAsTheHolderKeepsNoGrant() {
+        List<Claim> leaving = List.of(bare.claim("a"), bare.claim("a"));
+        Claim next = bare.claim("a");
+        leaving.forEach(claim -> bare.apply(ENQUEUE, claim));
+        bare.apply(ENQUEUE, next);
+
+        bare.store
+                .apply(leaving.stream()
+                        .map(claim -> new Request(RELEASE, claim, 0))
+                        .toList())
+                .join();
+        assertThat(bare.store.claims(Name.of("a")).join())
+                .extracting(StoredClaim::claim)
+                .containsExactly(next);
+        soon().until(() -> bare.pushed.containsKey(next.id()));
+    }
+
+    @Test
+    void aLateUpdateDoesNotUndoADowngrade() {
+        Claim writer = bare.claim("a");
+        bare.take(writer);
+        bare.apply(UPDATE, new Claim(writer.name(), writer.id(), Mode.SHARED, "downgraded"));
+        bare.apply(UPDATE, writer);
+        assertThat(bare.apply(TRY, bare.claim("a", Mode.SHARED))).isInstanceOf(Outcome.Granted.class);
+    }
+
+    @Test
     void eachReaderExpiresOnItsOwn() {
         Claim lasting = bare.claim("a", Mode.SHARED);
         Claim writer = bare.claim("a");
