@@ -4,6 +4,10 @@ import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +30,9 @@ final class Ballot {
         /** Positive once it is granted. */
         long token;
 
+        /** The token of its latest stamp. Each is above the one before, so a server can tell a step that is late. */
+        long lastStamp;
+
         /** When its latest stamp was sent, while that is unanswered. */
         @Nullable
         Long stampedAt;
@@ -44,6 +51,7 @@ final class Ballot {
     final Ticket ticket;
     private final int majority;
     private final int servers;
+    private final List<Object> voters = new ArrayList<>();
     private char letter;
     private long token;
     private int rounds;
@@ -79,7 +87,7 @@ final class Ballot {
         if (letter == Step.STAMP) {
             ticket.stampedAt = now;
         }
-        return new Step(letter, request.claim(), letter == Step.STAMP ? token : ticket.place);
+        return new Step(letter, request.claim(), letter == Step.STAMP ? token : ticket.place, ticket.lastStamp);
     }
 
     /** The token that the servers' counters must reach with the next step. */
@@ -92,11 +100,33 @@ final class Ballot {
         return letter == Step.YIELD && rounds > 1 ? rounds : 0;
     }
 
+    /**
+     * The servers' answers to the last step, which was at {@code index} in its batch. A stamp counts only where the
+     * claim had a vote before: any other server may have served a rival since, under a higher token.
+     */
+    Tally tally(Map<?, Reply> answers, int index) {
+        return Tally.of(
+                letter == Step.STAMP
+                        ? voters.stream()
+                                .map(answers::get)
+                                .filter(Objects::nonNull)
+                                .toList()
+                        : answers.values(),
+                index);
+    }
+
     /** Counts the answers to the last step, whose leases end at {@code expiresAt}. */
-    void count(Tally tally, long expiresAt) {
+    void count(Map<?, Reply> answers, int index, long expiresAt) {
         if (!isOpen()) {
             return;
         }
+        Tally tally = tally(answers, index);
+        voters.clear();
+        answers.forEach((server, reply) -> {
+            if (reply.isNumber(index) && reply.number(index) > 0) {
+                voters.add(server);
+            }
+        });
         rounds++;
         boolean won = tally.held() >= majority;
         switch (letter) {
@@ -124,7 +154,8 @@ final class Ballot {
         // A caller that will not wait must still see a split vote through, or a free lock could turn everyone away.
         boolean undecidedRace = request.action() == Request.Action.TRY && queued && !tally.rival();
         if (tally.held() >= majority) {
-            token = tally.token();
+            token = Math.max(tally.token(), ticket.lastStamp + 1);
+            ticket.lastStamp = token;
             letter = Step.STAMP;
             outcome = rounds > 2 * MAX_ROUNDS ? undecided(tally) : null;
         } else if ((tally.held() > 0 && letter != Step.YIELD) || (undecidedRace && rounds < MAX_ROUNDS)) {

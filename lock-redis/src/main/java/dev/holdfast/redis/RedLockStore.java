@@ -106,10 +106,10 @@ final class RedLockStore implements LockStore {
                         node -> scripts.steps(node, 0, steps, floor),
                         poll -> IntStream.range(0, steps.size())
                                 .allMatch(
-                                        i -> Tally.of(poll.answers.values(), i).isDecided(quorum.majority)))
+                                        i -> open.get(i).tally(poll.answers, i).isDecided(quorum.majority)))
                 .thenCompose(poll -> {
                     for (int i = 0; i < open.size(); i++) {
-                        open.get(i).count(Tally.of(poll.answers.values(), i), sentAt + lease);
+                        open.get(i).count(poll.answers, i, sentAt + lease);
                     }
                     long pause = open.stream()
                             .filter(Ballot::isOpen)

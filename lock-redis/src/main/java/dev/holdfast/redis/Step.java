@@ -8,9 +8,10 @@ import dev.holdfast.spi.Request;
  *
  * @param letter what to do
  * @param claim to which claim
- * @param number in RedLock, the claim's place in the queue, or its token
+ * @param number the claim's token, or in RedLock its place in the queue; only RedLock sends it
+ * @param lastStamp the highest stamp that a yield may take back
  */
-record Step(char letter, Claim claim, long number) {
+record Step(char letter, Claim claim, long number, long lastStamp) {
     static final char ENQUEUE = 'E';
     static final char TRY = 'T';
     static final char CHECK = 'C';
@@ -31,6 +32,10 @@ record Step(char letter, Claim claim, long number) {
     /** Less the count of permits that the name is in use with. */
     static final long MISMATCH = -10;
 
+    Step(char letter, Claim claim, long number) {
+        this(letter, claim, number, 0);
+    }
+
     static char letterOf(Request.Action action) {
         return switch (action) {
             case ENQUEUE -> ENQUEUE;
@@ -44,6 +49,7 @@ record Step(char letter, Claim claim, long number) {
     /** The claim's mode and details, for the steps that store them. */
     String body() {
         boolean needed = letter != RELEASE && letter != CHECK && letter != RENEW;
-        return needed ? claim.mode().code() + " " + claim.details() : "";
+        String body = needed ? claim.mode().code() + " " + claim.details() : "";
+        return letter == YIELD ? lastStamp + " " + body : body;
     }
 }

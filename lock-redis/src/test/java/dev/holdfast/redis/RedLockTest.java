@@ -117,6 +117,42 @@ class RedLockTest {
     }
 
     @Test
+    void stepsThatArriveLateDoNotUndoALaterStamp() {
+        Node node = nodes.get(0);
+        Claim claim = bare().claim("a");
+        run(node, new Step(Step.ENQUEUE, claim, 1));
+        run(node, new Step(Step.STAMP, claim, 200));
+
+        run(node, new Step(Step.YIELD, claim, 1, 0));
+        run(node, new Step(Step.STAMP, claim, 100));
+        run(node, new Step(Step.YIELD, claim, 1, 100));
+        assertThat(RedisConsole.ask(node, "HGET", KEY, claim.id())).isEqualTo("200 0 0 host=test");
+
+        run(node, new Step(Step.YIELD, claim, 1, 200));
+        assertThat(RedisConsole.ask(node, "HGET", KEY, claim.id())).isEqualTo("0 0 0 host=test");
+    }
+
+    private static void run(Node node, Step step) {
+        String id = step.claim().id();
+        String body = step.number() + " " + step.body();
+        RedisConsole.ask(
+                node,
+                "EVAL",
+                Script.STEPS.text,
+                2,
+                "holdfast:state",
+                KEY,
+                0,
+                "",
+                300_000,
+                "vote",
+                0,
+                step.letter(),
+                id,
+                body);
+    }
+
+    @Test
     void oneOfSeveralSimultaneousTriesWins() {
         List<BareStore> stores = Stream.generate(this::bare).limit(3).toList();
         for (int round = 0; round < 100; round++) {
