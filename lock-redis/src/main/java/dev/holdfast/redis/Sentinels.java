@@ -56,6 +56,10 @@ final class Sentinels extends Topology {
                     1 + Integer.parseInt(fields.getOrDefault("num-other-sentinels", "0")));
         }
 
+        boolean isFailingOver() {
+            return flags.contains("failover_in_progress");
+        }
+
         boolean callsHealthy(Address address) {
             return primary.equals(address) && !flags.contains("s_down") && !flags.contains("o_down");
         }
@@ -68,7 +72,9 @@ final class Sentinels extends Topology {
     static boolean vouch(Collection<View> views) {
         View newest = newest(views);
         return views.stream()
-                        .noneMatch(view -> view.epoch == newest.epoch && view.flags.contains("failover_in_progress"))
+                        .noneMatch(view -> view.epoch == newest.epoch
+                                && view.primary.equals(newest.primary)
+                                && view.isFailingOver())
                 && isMajority(
                         views.stream()
                                 .filter(view -> view.callsHealthy(newest.primary))
@@ -185,8 +191,11 @@ final class Sentinels extends Topology {
         return new Address(fields.getOrDefault("ip", ""), Integer.parseInt(fields.getOrDefault("port", "0")));
     }
 
+    /** A failover's leader shows the new epoch with the old address, until every replica follows the new primary. */
     private static View newest(Collection<View> views) {
-        return views.stream().max(Comparator.comparingLong(View::epoch)).orElseThrow();
+        return views.stream()
+                .max(Comparator.comparingLong(View::epoch).thenComparing(view -> !view.isFailingOver()))
+                .orElseThrow();
     }
 
     private static boolean isMajority(Collection<View> some, Collection<View> all) {

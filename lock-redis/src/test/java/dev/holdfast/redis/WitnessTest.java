@@ -46,6 +46,18 @@ class WitnessTest {
     }
 
     @Test
+    void aLeaderThatStillReconfiguresReplicasDoesNotOutweighThoseWhoKnowTheNewPrimary() {
+        View leader = sentinel("x", 1, 1, "s_down", "o_down", "failover_in_progress");
+        View y = sentinel("y", 2, 1);
+        View z = sentinel("z", 2, 1);
+        assertThat(Sentinels.vouch(List.of(leader, y, z))).isTrue();
+        assertThat(Sentinels.vouch(List.of(y, z, leader))).isTrue();
+        assertThat(Sentinels.vouch(
+                        List.of(sentinel("x", 1, 1, "failover_in_progress"), sentinel("y", 1, 0), sentinel("z", 1, 0))))
+                .isFalse();
+    }
+
+    @Test
     void onlyPrimariesVouchInACluster() {
         ClusterView itself = primary("a", "master");
         assertThat(ClusterView.vouch(List.of(itself, primary("b", "master")), "a"))
