@@ -202,7 +202,11 @@ final class Node {
                 calls.remove(call);
                 failure = null;
                 if (error != null) {
-                    call.completeExceptionally(dialer.explain(address, error));
+                    LockException cause = dialer.explain(address, error);
+                    if (String.valueOf(cause.getMessage()).contains("READONLY")) {
+                        fail(cause); // The address may lead to the new primary by now.
+                    }
+                    call.completeExceptionally(cause);
                 } else {
                     call.complete(Reply.of(reply == null ? List.of() : reply));
                 }

@@ -33,6 +33,7 @@ final class RedisStore implements LockStore {
     private final Layout layout;
     private final Scripts scripts;
     private final Topology topology;
+    private final QueueGrants grants;
     private final Inbox inbox;
     private final RLockWatch rlocks;
     private final KeyScan scan;
@@ -51,7 +52,8 @@ final class RedisStore implements LockStore {
         scripts = new Scripts(config, options, layout, target.kind());
         topology = target.topology(options, scripts);
         int home = layout.slot(Name.reserved("clients"));
-        inbox = new Inbox(loop, () -> topology.owner(home), listener, topology::trusts);
+        grants = new QueueGrants(listener);
+        inbox = new Inbox(loop, () -> topology.owner(home), grants, topology::trusts);
         rlocks = new RLockWatch(loop, listener, layout.cluster());
         scan = new KeyScan(layout, topology::primaries, 0);
         lease = config.lease().toNanos();
@@ -82,6 +84,7 @@ final class RedisStore implements LockStore {
     public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
         List<Step> steps = new ArrayList<>(batch.size());
         for (Request request : batch) {
+            grants.sending(request);
             steps.add(new Step(Step.letterOf(request.action()), request.claim(), 0));
         }
         return run(steps, Scripts.floorOf(batch));
@@ -95,7 +98,7 @@ final class RedisStore implements LockStore {
                 chunk -> topology.beforeRenewal(layout.lockSlot(chunk.get(0).name()))
                         .thenCompose(asked -> run(
                                 chunk.stream()
-                                        .map(claim -> new Step(Step.RENEW, claim, 0))
+                                        .map(claim -> new Step(Step.RENEW, claim, grants.tokenOf(claim.id())))
                                         .toList(),
                                 highestToken.get())));
     }
@@ -147,9 +150,12 @@ final class RedisStore implements LockStore {
         if (code > highestToken.get()) {
             highestToken.accumulateAndGet(code, Math::max);
         }
-        if (code == Step.GONE) {
+        if (code == Step.GONE || (code == Step.WAITING && step.number() > 0)) {
             return Outcome.GONE;
         } else if (code > 0 && step.letter() != Step.RENEW && step.letter() != Step.UPDATE) {
+            if (step.letter() == Step.CHECK) {
+                grants.note(claim.id(), code);
+            }
             return new Outcome.Granted(code, expiresAt);
         } else if (code == Step.IN_GRACE) {
             return scripts.inGrace();

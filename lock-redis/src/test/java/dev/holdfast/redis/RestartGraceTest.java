@@ -5,7 +5,9 @@ import static dev.holdfast.redis.Clients.ask;
 import static dev.holdfast.redis.Clients.assertTakesOver;
 import static dev.holdfast.redis.Clients.hold;
 import static dev.holdfast.redis.Clients.soon;
+import static dev.holdfast.spi.Request.Action.CHECK;
 import static dev.holdfast.spi.Request.Action.ENQUEUE;
+import static dev.holdfast.spi.Request.Action.RELEASE;
 import static dev.holdfast.spi.Request.Action.TRY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -63,8 +65,6 @@ class RestartGraceTest {
         Claim held = bare.claim("held");
         bare.take(held);
         RedisConsole.ask(server.leader(), "REPLICAOF", "127.0.0.1", Ports.free());
-        assertThatThrownBy(() -> bare.store.read(Name.of("r")).join())
-                .hasCauseInstanceOf(LockUnavailableException.class);
         RedisConsole.ask(server.leader(), "REPLICAOF", "NO", "ONE");
 
         assertInGrace(bare.apply(TRY, bare.claim("free")));
@@ -85,6 +85,38 @@ class RestartGraceTest {
         soon().ignoreExceptions()
                 .until(() -> bare.store.claims(Name.of("a")).join().isEmpty());
         assertInGrace(bare.apply(TRY, bare.claim("a")));
+    }
+
+    @Test
+    void aHolderThatAnOldSnapshotHasAsAWaiterIsGone() {
+        BareStore bare = pastItsGrace();
+        Claim first = bare.claim("a");
+        Claim pushed = bare.claim("a", Mode.SHARED);
+        Claim checked = bare.claim("a", Mode.SHARED);
+        Claim waiting = bare.claim("a");
+        List.of(first, pushed, checked, waiting).forEach(claim -> bare.apply(ENQUEUE, claim));
+        RedisConsole.ask(server.leader(), "SAVE");
+        bare.apply(RELEASE, first);
+        soon().until(() -> bare.pushed.containsKey(pushed.id()));
+        assertThat(bare.apply(CHECK, checked)).isInstanceOf(Outcome.Granted.class);
+        server.leader().kill();
+        server.leader().start();
+
+        soon().ignoreExceptions().until(() -> bare.renew(waiting) instanceof Outcome.Kept);
+        assertThat(bare.renew(pushed)).isEqualTo(Outcome.GONE);
+        assertThat(bare.renew(checked)).isEqualTo(Outcome.GONE);
+    }
+
+    @Test
+    void anAddressThatMovesToANewPrimaryIsFollowedThoughTheOldConnectionLives() {
+        BareStore bare = clients.add(new BareStore(server.plainUrl()));
+        RedisConsole.ask(server.leader(), "REPLICAOF", "127.0.0.1", Ports.free());
+        RedisConsole.ask(server.leader(), "CONFIG", "SET", "port", Ports.free());
+        clients.add(RedisServer.start(RedisServer.process("--port", Integer.toString(server.port()))));
+
+        assertThatThrownBy(() -> bare.store.read(Name.of("r")).join())
+                .hasCauseInstanceOf(LockUnavailableException.class);
+        soon().ignoreExceptions().until(() -> bare.apply(TRY, bare.claim("a")) instanceof Outcome.Granted);
     }
 
     @Test
