@@ -122,9 +122,12 @@ SELECT 1 FROM holdfast_lock WHERE name = ANY(:names) AND seq = 1 ORDER BY name F
 --# remove-claims
 DELETE FROM holdfast_lock WHERE id = ANY(:ids) AND NOT contended;
 
+-- Only rows that the first statement locked may go. For any other, the DELETE could wait for a claim to commit, and
+-- then judge by a snapshot that lacks that claim.
 --# remove-unused-names
-{lock-names}
-DELETE FROM holdfast_lock l WHERE name = ANY(:names) AND seq = 1
+SELECT 1 WHERE set_config('holdfast.locked', (SELECT coalesce(string_agg(name, ' '), '') FROM
+  (SELECT name FROM holdfast_lock WHERE name = ANY(:names) AND seq = 1 ORDER BY name FOR UPDATE) mine), true) = '';
+DELETE FROM holdfast_lock l WHERE name = ANY(string_to_array(current_setting('holdfast.locked'), ' ')) AND seq = 1
   AND (SELECT 1 FROM holdfast_lock c WHERE c.name = l.name AND c.seq > 1 LIMIT 1) IS NULL;
 
 -- Tells the clients of the claims at the front that can have been let in. It is only a hint to look.
