@@ -29,9 +29,11 @@ final class Database {
     static Database over(Connections connections) throws SQLException {
         return connections.use(connection -> {
             Dialect dialect = connections instanceof OwnPool ? Dialect.ofOwn(connection) : Dialect.of(connection);
-            return dialect.isPostgres()
-                    ? new Database(connections, dialect, true, PostgresDriver.isBehindPooler(connection))
-                    : new Database(connections, dialect, takesManyStatements(connection), false);
+            if (!dialect.isPostgres()) {
+                return new Database(connections, dialect, takesManyStatements(connection), false);
+            }
+            PostgresDriver.refuseSimpleQueries(connection);
+            return new Database(connections, dialect, true, PostgresDriver.isBehindPooler(connection));
         });
     }
 

@@ -17,6 +17,10 @@ final class DriverUrl {
     private static final Pattern ASKS_FOR_TLS = Pattern.compile(
             "(?i)[?&](sslmode=(required?|verify[-_]ca)|(useSSL|requireSSL|verifyServerCertificate)=(true|yes))(&|$)");
 
+    /** The driver logs a URL of any other shape, with its password. */
+    private static final Pattern POSTGRESQL_SHAPE =
+            Pattern.compile("(?s)jdbc:postgresql:(?:(?!//)[^?]*|//(?:[^/@?]*/[^/@?]*)?)(?:\\?.*)?");
+
     private final String scheme;
     private final String url;
     private final Driver driver;
@@ -28,6 +32,10 @@ final class DriverUrl {
                     + " or jdbc:mysql://host/database for MySQL and MariaDB.");
         }
         boolean mysql = config.url().startsWith(MYSQL);
+        if (!mysql && !POSTGRESQL_SHAPE.matcher(config.url()).matches()) {
+            throw new LockConfigException("The URL of " + config + " must read jdbc:postgresql://host:port/database."
+                    + " Give the user and the password in its query, or as the options username and password.");
+        }
         scheme = mysql ? MYSQL : POSTGRESQL;
         url = config.booleanOption(JdbcBackend.TLS_VERIFY, true) ? verifyingTls(config.url()) : config.url();
         try {

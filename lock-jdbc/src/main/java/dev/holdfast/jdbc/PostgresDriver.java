@@ -1,5 +1,6 @@
 package dev.holdfast.jdbc;
 
+import dev.holdfast.LockConfigException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -8,10 +9,19 @@ import java.util.stream.Stream;
 import org.postgresql.PGConnection;
 import org.postgresql.PGNotification;
 import org.postgresql.PGStatement;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /** All use of the PostgreSQL driver's own types, so that they are loaded only for PostgreSQL. */
 final class PostgresDriver {
     private PostgresDriver() {}
+
+    /** In that mode the driver sends arrays without a type, and a transaction's statements as separate queries. */
+    static void refuseSimpleQueries(Connection connection) throws SQLException {
+        if (connection.unwrap(PGConnection.class).getPreferQueryMode() == PreferQueryMode.SIMPLE) {
+            throw new LockConfigException("Holdfast cannot work with the driver's preferQueryMode=simple. Give it a URL"
+                    + " without that setting; PgBouncer does not need it.");
+        }
+    }
 
     /** A pooler greets its client with a process id of its own invention. */
     static boolean isBehindPooler(Connection connection) throws SQLException {
