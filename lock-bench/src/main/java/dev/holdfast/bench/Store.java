@@ -5,6 +5,7 @@ import dev.holdfast.testbed.Deployment;
 import dev.holdfast.testbed.EtcdCluster;
 import dev.holdfast.testbed.EtcdServer;
 import dev.holdfast.testbed.MariaDbServer;
+import dev.holdfast.testbed.Node;
 import dev.holdfast.testbed.PostgresServer;
 import dev.holdfast.testbed.RedLockServers;
 import dev.holdfast.testbed.RedisCluster;
@@ -13,6 +14,7 @@ import dev.holdfast.testbed.RedisServer;
 import dev.holdfast.testbed.ZooKeeperEnsemble;
 import dev.holdfast.testbed.ZooKeeperServer;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -25,6 +27,8 @@ enum Store {
     MARIADB("MariaDB"),
     POSTGRES("PostgreSQL"),
     REDLOCK("RedLock, 3 servers"),
+    REDLOCK_DEAD("RedLock, 1 of 3 dead"),
+    REDLOCK_FROZEN("RedLock, 1 of 3 frozen"),
     SENTINEL("Redis Sentinel"),
     CLUSTER("Redis Cluster"),
     ZOOKEEPER_ENSEMBLE("ZooKeeper, 3 servers"),
@@ -34,6 +38,8 @@ enum Store {
 
     /** The testbed trades the optimising compiler for a quick start. */
     private static final String[] FAST_ZOOKEEPER = {"-XX:TieredStopAtLevel=4", "-Xms1g", "-Xmx1g"};
+
+    private static final String BESIDE = " beside ";
 
     final String title;
 
@@ -53,6 +59,8 @@ enum Store {
             case MARIADB -> MariaDbServer.start(MariaDbServer.process());
             case POSTGRES -> PostgresServer.start("-c", "shared_preload_libraries=pg_stat_statements");
             case REDLOCK -> RedLockServers.start();
+            case REDLOCK_DEAD -> harmedBesideHealthy(Node::kill);
+            case REDLOCK_FROZEN -> harmedBesideHealthy(Node::pause);
             case SENTINEL -> RedisSentinel.start();
             case CLUSTER -> RedisCluster.start();
             case ZOOKEEPER_ENSEMBLE -> ZooKeeperEnsemble.start(FAST_ZOOKEEPER);
@@ -60,6 +68,13 @@ enum Store {
             case BRIDGED -> Composite.bridging(REDIS.start(), ETCD.start());
             case MEM -> new Composite("mem:", List.of());
         };
+    }
+
+    private static Deployment harmedBesideHealthy(Consumer<Node> harm) {
+        Deployment harmed = REDLOCK.start();
+        Deployment healthy = REDLOCK.start();
+        harm.accept(harmed.nodes().get(0));
+        return new Composite(harmed.url() + BESIDE + healthy.url(), List.of(harmed, healthy));
     }
 
     Meter meter(Deployment servers) {
@@ -73,7 +88,7 @@ enum Store {
                 List<Deployment> parts = ((Composite) servers).parts();
                 yield Meter.redis(parts.get(0)).plus(Meter.etcd(parts.get(1)));
             }
-            case MEM -> Meter.NONE;
+            case MEM, REDLOCK_DEAD, REDLOCK_FROZEN -> Meter.NONE;
         };
     }
 
@@ -83,6 +98,7 @@ enum Store {
                 .results()
                 .map(MatchResult::group)
                 .toList();
+        String[] urls = url.split(BESIDE, 2);
         List<Contender> others = switch (this) {
             case REDIS -> RedisPeers.single(addresses.get(0));
             case REDLOCK -> RedisPeers.redLock(addresses);
@@ -99,9 +115,10 @@ enum Store {
                                 "redis://" + addresses.get(0) + "?restart-grace=0&namespace=alone"),
                         holdfast(
                                 "Holdfast on etcd", Role.UNBRIDGED, "etcd://" + addresses.get(1) + "?namespace=alone"));
+            case REDLOCK_DEAD, REDLOCK_FROZEN -> List.of(holdfast("Holdfast, all 3 healthy", Role.PEER, urls[1]));
             case MEM -> List.of();
         };
-        return Stream.concat(Stream.of(holdfast("Holdfast", Role.HOLDFAST, url)), others.stream())
+        return Stream.concat(Stream.of(holdfast("Holdfast", Role.HOLDFAST, urls[0])), others.stream())
                 .toList();
     }
 
