@@ -111,9 +111,12 @@ class RedLockTest {
             RedisConsole.ask(node, "HDEL", "holdfast:waiters:" + KEY, voter);
             RedisConsole.ask(node, "ZREM", "holdfast:queue:" + KEY, voter);
         }
-        assertThat(bare.apply(CHECK, waiters.get(2))).isInstanceOf(Outcome.Kept.class);
-        assertThat(bare.apply(CHECK, waiters.get(1))).isInstanceOf(Outcome.Kept.class);
-        assertThat(bare.apply(CHECK, waiters.get(0))).isInstanceOf(Outcome.Granted.class);
+        // A check can end on the two servers where the claim has no vote, and then only a later one yields the third's.
+        soon().until(() -> {
+            assertThat(bare.apply(CHECK, waiters.get(2))).isInstanceOf(Outcome.Kept.class);
+            assertThat(bare.apply(CHECK, waiters.get(1))).isInstanceOf(Outcome.Kept.class);
+            return bare.apply(CHECK, waiters.get(0)) instanceof Outcome.Granted;
+        });
     }
 
     @Test

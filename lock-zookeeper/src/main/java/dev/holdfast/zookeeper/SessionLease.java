@@ -19,8 +19,6 @@ final class SessionLease {
     private record Contact(long sent, long answered) {}
 
     private final Deque<Contact> unreported = new ArrayDeque<>();
-    private final long firstSeen;
-    private final boolean inherited;
     private long beforeConnect;
     private long heardOf;
     private boolean standalone;
@@ -31,8 +29,6 @@ final class SessionLease {
      * @param firstSeen a time before the session was asked for, unless it is {@code inherited} from the application
      */
     SessionLease(long firstSeen, boolean inherited) {
-        this.firstSeen = firstSeen;
-        this.inherited = inherited;
         this.beforeConnect = inherited ? firstSeen - TimeUnit.DAYS.toNanos(365) : firstSeen;
         this.heardOf = beforeConnect;
     }
@@ -63,10 +59,6 @@ final class SessionLease {
         long reported = sent - timeout / 4;
         while (!unreported.isEmpty() && unreported.element().answered - reported <= 0) {
             heardOf = later(heardOf, unreported.remove().sent);
-        }
-        if (inherited && reported - firstSeen < timeout / 3) {
-            // Before our own requests there were the client's pings, at least three in each timeout.
-            heardOf = later(heardOf, (reported - firstSeen < 0 ? reported : firstSeen) - timeout / 3);
         }
     }
 

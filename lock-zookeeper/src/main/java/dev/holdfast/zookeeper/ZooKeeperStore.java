@@ -70,6 +70,17 @@ final class ZooKeeperStore implements LockStore {
             List<ACL> acl = result(Namespace.acl(connection.curator(), layout.root(), config.toString()), config);
             store = new ZooKeeperStore(config, connection, listener, layout, acl);
             result(store.serial.submit(store::start), config);
+            if (!connection.isOwn() && store.pulse != null) {
+                // Nothing shows when the leader last heard of a borrowed session, until a contact of ours is old
+                // enough.
+                long millis = store.lease.toMillis() * 3 / 10;
+                System.getLogger(ZooKeeperStore.class.getName())
+                        .log(
+                                System.Logger.Level.INFO,
+                                "Waiting " + millis + " ms, until the ensemble's leader is sure"
+                                        + " to have heard from the application's ZooKeeper session");
+                Thread.sleep(millis);
+            }
             opened = true;
             return store;
         } catch (InterruptedException e) {

@@ -39,9 +39,11 @@ class SessionLeaseTest {
     }
 
     @Test
-    void aBorrowedSessionStaysAheadOfTheHeartbeatFromTheStart() {
+    void aBorrowedSessionProvesNothingAtFirstAndThenStaysAheadOfTheHeartbeat() {
         SessionLease lease = new SessionLease(0, true);
-        for (long sent = 0; sent < 3 * TIMEOUT; sent += TIMEOUT / 5) {
+        write(lease, 0, 10);
+        assertThat(lease.expiresAt(TIMEOUT)).isNegative();
+        for (long sent = TIMEOUT * 3 / 10; sent < 3 * TIMEOUT; sent += TIMEOUT / 5) {
             write(lease, sent, sent + 10);
             assertThat(lease.expiresAt(TIMEOUT) - TIMEOUT / 10).isGreaterThan(sent + TIMEOUT / 5 + TIMEOUT / 10);
         }
