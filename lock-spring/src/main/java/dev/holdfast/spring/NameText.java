@@ -1,17 +1,26 @@
 package dev.holdfast.spring;
 
+import java.util.Calendar;
 import java.util.Collection;
+import java.util.Date;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
 
 /** Turns a value into part of a lock's name, and refuses one that would give every caller the same or its own lock. */
 final class NameText {
+    /** The classes whose {@code toString} shows an identity hash, or depends on the JVM's time zone. */
+    private static final Set<Class<?>> LOCAL_TEXT = Set.of(Object.class, Date.class, Calendar.class);
+
     private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
             return !Collection.class.isAssignableFrom(type)
-                    && ClassUtils.getMethod(type, "toString").getDeclaringClass() != Object.class;
+                    && !Map.class.isAssignableFrom(type)
+                    && !LOCAL_TEXT.contains(
+                            ClassUtils.getMethod(type, "toString").getDeclaringClass());
         }
     };
 

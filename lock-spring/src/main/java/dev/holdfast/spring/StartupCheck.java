@@ -2,18 +2,26 @@ package dev.holdfast.spring;
 
 import dev.holdfast.LockClient;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.PriorityOrdered;
+import org.springframework.core.annotation.MergedAnnotations;
+import org.springframework.core.annotation.MergedAnnotations.SearchStrategy;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -46,6 +54,7 @@ record StartupCheck(ConfigurableListableBeanFactory beans, List<LockAdvisor> adv
                 if (advisor.find(method).isPresent()) {
                     Rule rule = advisor.resolve(method, type).rule();
                     checkLimits(advisor, method, rule);
+                    checkNotCallback(advisor, method, name, type);
                     if (bean != null && !isStandIn(name)) {
                         checkProxied(advisor, method, bean);
                     }
@@ -69,6 +78,37 @@ record StartupCheck(ConfigurableListableBeanFactory beans, List<LockAdvisor> adv
         } catch (IllegalArgumentException e) {
             throw advisor.refusal(method, e.getMessage(), e);
         }
+    }
+
+    /** Spring calls these on the bare bean, before it has a proxy or past it. */
+    private void checkNotCallback(LockAdvisor advisor, Method method, String name, Class<?> type) {
+        MergedAnnotations annotations = MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY);
+        if (annotations.isPresent("jakarta.annotation.PostConstruct")
+                || annotations.isPresent("jakarta.annotation.PreDestroy")
+                || (method.getParameterCount() == 0 && callbackNames(name, type).contains(method.getName()))) {
+            throw advisor.refusal(
+                    method,
+                    "Spring calls a bean's init and destroy methods without its proxy. Take the lock with LockClient"
+                            + " there, or call a method of another bean.",
+                    null);
+        }
+    }
+
+    private List<String> callbackNames(String name, Class<?> type) {
+        List<String> names = new ArrayList<>();
+        if (InitializingBean.class.isAssignableFrom(type)) {
+            names.add("afterPropertiesSet");
+        }
+        if (DisposableBean.class.isAssignableFrom(type)) {
+            names.add("destroy");
+        }
+        if (beans.containsBeanDefinition(name)) {
+            BeanDefinition definition = beans.getMergedBeanDefinition(name);
+            Stream.of(definition.getInitMethodName(), definition.getDestroyMethodName())
+                    .filter(Objects::nonNull)
+                    .forEach(names::add);
+        }
+        return names;
     }
 
     private static void checkProxied(LockAdvisor advisor, Method method, Object bean) {

@@ -3,7 +3,11 @@ package dev.holdfast.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.time.Instant;
+import java.util.Calendar;
+import java.util.Date;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.UUID;
@@ -72,7 +76,9 @@ class LockNameTest extends SpringCase {
     @Test
     void aValueWhoseTextDiffersBetweenNodesIsRefused() {
         application(Names.class).run(context -> {
-            for (Object value : List.of(new Object(), new byte[] {1}, List.of(1, 2))) {
+            Date date = Date.from(Instant.EPOCH);
+            for (Object value : List.of(
+                    new Object(), new byte[] {1}, List.of(1, 2), Map.of(1, 2, 3, 4), date, Calendar.getInstance())) {
                 assertThatIllegalArgumentException()
                         .isThrownBy(() -> context.getBean(Names.class).joined(value))
                         .withMessageContaining("such as its id");

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.holdfast.LockConfigException;
+import jakarta.annotation.PostConstruct;
+import jakarta.annotation.PreDestroy;
 import java.util.concurrent.Flow;
 import java.util.concurrent.Future;
 import java.util.stream.Stream;
@@ -11,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.context.annotation.Lazy;
@@ -98,6 +101,24 @@ class StartupCheckTest extends SpringCase {
         public void work() {}
     }
 
+    static class AtStart {
+        @PostConstruct
+        @Locked("'a'")
+        void work() {}
+    }
+
+    static class AtEnd {
+        @PreDestroy
+        @RunOnce(name = "a", atLeast = "1s")
+        void work() {}
+    }
+
+    static class Initializing implements InitializingBean {
+        @Override
+        @Locked("'a'")
+        public void afterPropertiesSet() {}
+    }
+
     static Stream<Arguments> mistakes() {
         return Stream.of(
                 arguments(Private.class, "Remove 'private'"),
@@ -113,6 +134,8 @@ class StartupCheckTest extends SpringCase {
                 arguments(NothingToSkipWith.class, "no int to return"),
                 arguments(PlainFuture.class, "Return a CompletableFuture"),
                 arguments(OtherPublisher.class, "Return a CompletableFuture"),
+                arguments(AtStart.class, "init and destroy methods"),
+                arguments(AtEnd.class, "init and destroy methods"),
                 arguments(OffTheInterface.class, "proxy-target-class"));
     }
 
@@ -125,6 +148,15 @@ class StartupCheckTest extends SpringCase {
                         .getFailure()
                         .isInstanceOf(LockConfigException.class)
                         .hasMessageContainingAll(bean.getSimpleName() + ".work", advice));
+    }
+
+    @Test
+    void anInitMethodThatNoAnnotationMarksStopsStartUpToo() {
+        application(Initializing.class)
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("init and destroy methods"));
+        application()
+                .withBean(OffTheInterface.class, OffTheInterface::new, bean -> bean.setInitMethodName("work"))
+                .run(context -> assertThat(context).getFailure().hasMessageContaining("init and destroy methods"));
     }
 
     record Early(OffTheInterface needed) implements BeanPostProcessor, Ordered {
