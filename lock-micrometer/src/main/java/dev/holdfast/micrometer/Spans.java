@@ -24,7 +24,7 @@ record Spans(ObservationRegistry registry, String kind, String name) {
     private static void guarded(Runnable step) {
         try {
             step.run();
-        } catch (RuntimeException e) {
+        } catch (Throwable e) { // an Error too, or the caller would never get the hold that it must close
             LOG.log(Level.WARNING, "An observation handler failed; the lock is not affected", e);
         }
     }

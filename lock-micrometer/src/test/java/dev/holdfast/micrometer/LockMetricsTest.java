@@ -18,7 +18,10 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Logger;
+import org.assertj.core.api.InstanceOfAssertFactories;
 import org.awaitility.Awaitility;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -128,6 +131,30 @@ class LockMetricsTest {
                     && gauge("holdfast.available") == 0);
             assertThat(count("holdfast.busy", "default", "exclusive")).isZero();
             assertThatThrownBy(hold::close).isInstanceOf(LockLostException.class);
+        }
+    }
+
+    @Test
+    void aLostHoldLogsOneLineWithNameStoreTokenAndCause() throws Exception {
+        List<String> lines = new CopyOnWriteArrayList<>();
+        Logger log = Logger.getLogger("dev.holdfast");
+        log.setFilter(entry -> lines.add(entry.getLevel() + " " + entry.getMessage()));
+        try {
+            new LockMetrics(client).bindTo(registry);
+            Hold hold = client.lock("logged\n1").maxHold(Duration.ofSeconds(1)).acquire(PATIENCE);
+            until(() -> lines.stream().anyMatch(line -> line.contains("logged")));
+            assertThatThrownBy(hold::ensureValid).isInstanceOf(LockLostException.class);
+            assertThatThrownBy(hold::close).isInstanceOf(LockLostException.class);
+            until(() -> count("holdfast.lost", "default", "exclusive") == 1);
+
+            assertThat(lines)
+                    .filteredOn(line -> line.contains("logged"))
+                    .singleElement(InstanceOfAssertFactories.STRING)
+                    .startsWith("WARNING")
+                    .contains(client.status().get(0).address(), "token " + hold.token(), "maxHold")
+                    .hasLineCount(1);
+        } finally {
+            log.setFilter(null);
         }
     }
 

@@ -111,7 +111,7 @@ class LockSpansTest {
             @Override
             public void onStart(Observation.Context context) {
                 if (context.getName().endsWith("hold")) {
-                    throw new IllegalStateException("a broken handler");
+                    throw new NoClassDefFoundError("a handler that lacks its library");
                 }
             }
 
