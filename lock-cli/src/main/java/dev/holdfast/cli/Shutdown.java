@@ -47,6 +47,7 @@ final class Shutdown {
         Terminal.OUT.flush();
         FINISHED.complete(true);
         if (!requested) {
+            GrpcThreads.end();
             Runtime.getRuntime().halt(code);
         }
     }
