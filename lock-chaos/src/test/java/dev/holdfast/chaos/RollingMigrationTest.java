@@ -127,7 +127,8 @@ class RollingMigrationTest {
         long before = System.nanoTime();
         cutOver(bridged);
         everyWorkerLocks();
-        System.out.println("Longest gap between grants in the cutover: " + longestGapSince(before).toMillis() + " ms");
+        System.out.println("Longest gap between grants in the cutover: "
+                + longestGapSince(before).toMillis() + " ms");
         for (int i = 0; i < count; i++) {
             roll(i, keys(target.url(), ""));
         }
