@@ -45,6 +45,11 @@ final class Arguments {
                 message = message.replace(match.group(2) != null ? match.group(2) : match.group(5), "...");
             }
         }
+        for (int i = 1; i < args.length; i++) {
+            if (args[i - 1].matches("(?i)-[\\w.-]*password")) {
+                message = message.replace("'" + args[i] + "'", "'...'");
+            }
+        }
         List<String> near =
                 mistake instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
         return message

@@ -22,6 +22,7 @@ class UsageIT {
                 "release job                                 | 64 | --token",
                 "migrate                                     | 64 | subcommand",
                 "list --ulr=nosuch://:hunter2@store          | 64 | --ulr",
+                "release job --token 1 --password hunter2    | 64 | --password",
                 "demo --url mem:                             | 64 | private",
                 "list                                        | 78 | holdfast.url",
                 "--url nosuch://:hunter2@store list          | 78 | nosuch",

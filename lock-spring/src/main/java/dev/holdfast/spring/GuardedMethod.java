@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ReactiveAdapterRegistry;
@@ -60,6 +61,7 @@ record GuardedMethod(
     static boolean isDeferred(Class<?> type) {
         return Future.class.isAssignableFrom(type)
                 || CompletionStage.class.isAssignableFrom(type)
+                || BaseStream.class.isAssignableFrom(type)
                 || DEFERRED_TYPES.contains(type.getName())
                 || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null;
     }

@@ -86,6 +86,13 @@ class StartupCheckTest extends SpringCase {
         }
     }
 
+    static class LazyStream {
+        @Locked("'a'")
+        Stream<String> work() {
+            throw new AssertionError();
+        }
+    }
+
     static class OtherPublisher {
         @Locked("'a'")
         Flow.Publisher<String> work() {
@@ -133,6 +140,7 @@ class StartupCheckTest extends SpringCase {
                 arguments(NoName.class, "empty"),
                 arguments(NothingToSkipWith.class, "no int to return"),
                 arguments(PlainFuture.class, "Return a CompletableFuture"),
+                arguments(LazyStream.class, "goes on after it returns"),
                 arguments(OtherPublisher.class, "Return a CompletableFuture"),
                 arguments(AtStart.class, "init and destroy methods"),
                 arguments(AtEnd.class, "init and destroy methods"),
