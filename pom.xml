@@ -298,7 +298,6 @@
               <skip>${maven.deploy.skip}</skip>
               <doclint>all,-missing</doclint>
               <notimestamp>true</notimestamp>
-              <legacyMode>true</legacyMode>
               <excludePackageNames>dev.holdfast.engine:dev.holdfast.config:dev.holdfast.mem</excludePackageNames>
             </configuration>
             <executions>

@@ -21,6 +21,9 @@ final class QuorumRecords {
     /** How long a deletion is remembered. After that, a copy that most servers lack counts as deleted. */
     private static final Duration TOMBSTONE = Duration.ofMinutes(1);
 
+    /** Twice the life of a guard, without which a write cannot land. */
+    private static final long WRITE_MICROS = 2_000_000;
+
     private final StoreConfig config;
     private final Loop loop;
     private final Quorum quorum;
@@ -90,7 +93,9 @@ final class QuorumRecords {
                 .thenCompose(seen -> !seen.value.equals(expected)
                         ? CompletableFuture.completedFuture(false)
                         : ask(key, "guard", writer, Copy.NONE).thenCompose(copies -> {
-                            if (isMajorityDone(copies) && newest(copies).value.equals(expected)) {
+                            if (isMajorityDone(copies)
+                                    && newest(copies).value.equals(expected)
+                                    && !isBeingCreated(copies)) {
                                 return write(key, writer, next, copies);
                             }
                             Futures.forget(ask(key, "unguard", writer, Copy.NONE));
@@ -132,6 +137,12 @@ final class QuorumRecords {
         return copies.stream().filter(copy -> copy.version == 0).count() >= quorum.majority
                 ? Copy.NONE
                 : copies.stream().max(Comparator.comparingLong(Copy::version)).orElseThrow();
+    }
+
+    /** Most servers lack the record, but one has just been given it: that write may yet reach a majority. */
+    private boolean isBeingCreated(Collection<Copy> copies) {
+        return newest(copies).version == 0
+                && copies.stream().anyMatch(copy -> copy.version > 0 && copy.micros - copy.version < WRITE_MICROS);
     }
 
     private boolean isMajorityDone(Collection<Copy> copies) {

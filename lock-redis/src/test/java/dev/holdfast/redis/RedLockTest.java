@@ -26,6 +26,7 @@ import dev.holdfast.tck.FaultProxy;
 import dev.holdfast.testbed.Node;
 import dev.holdfast.testbed.RedLockServers;
 import dev.holdfast.testbed.RedisConsole;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
@@ -117,6 +118,18 @@ class RedLockTest {
             assertThat(bare.apply(CHECK, waiters.get(1))).isInstanceOf(Outcome.Kept.class);
             return bare.apply(CHECK, waiters.get(0)) instanceof Outcome.Granted;
         });
+    }
+
+    @Test
+    void aRecordThatHasReachedOneServerIsNotCreatedAgainMeanwhile() throws Exception {
+        String record = KEY.replace(":lock:", ":record:");
+        String version = Long.toString(System.currentTimeMillis() * 1000);
+        var store = bare().store;
+        RedisConsole.ask(nodes.get(0), "HSET", record, "version", version, "value", "=first");
+        var second = store.compareAndSet(Name.of("a"), null, "second", null);
+        soon().during(Duration.ofMillis(200)).until(() -> !second.isDone());
+        RedisConsole.ask(nodes.get(1), "HSET", record, "version", version, "value", "=first");
+        assertThat(second.get()).isFalse();
     }
 
     @Test

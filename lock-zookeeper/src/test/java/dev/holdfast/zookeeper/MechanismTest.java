@@ -186,15 +186,17 @@ class MechanismTest {
         try (LockClient one = open();
                 LockClient two = open()) {
             AtomicBoolean racing = new AtomicBoolean(true);
-            CompletableFuture<?> remover = CompletableFuture.runAsync(() -> {
-                while (racing.get()) {
-                    try {
-                        admin.curator.delete().forPath(lock);
-                    } catch (Exception ignored) {
-                        // It is in use, or gone already.
-                    }
-                }
-            });
+            CompletableFuture<?> remover = CompletableFuture.runAsync(
+                    () -> {
+                        while (racing.get()) {
+                            try {
+                                admin.curator.delete().forPath(lock);
+                            } catch (Exception ignored) {
+                                // It is in use, or gone already.
+                            }
+                        }
+                    },
+                    task -> new Thread(task).start());
             AtomicInteger inside = new AtomicInteger();
             for (int i = 0; i < 30; i++) {
                 List<CompletableFuture<Integer>> calls = Stream.of(one, two)
