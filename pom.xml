@@ -41,7 +41,6 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
-    <maven.deploy.skip>false</maven.deploy.skip>
     <junit.version>6.1.3</junit.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Tests tagged "long" run only with -Dall. -->
@@ -274,42 +273,6 @@
       <properties>
         <test.excludedTags />
       </properties>
-    </profile>
-    <profile>
-      <!-- ./mvnw -Prelease -DskipTests install -->
-      <id>release</id>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-source-plugin</artifactId>
-            <version>3.4.0</version>
-            <executions>
-              <execution>
-                <goals>
-                  <goal>jar-no-fork</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
-          <plugin>
-            <artifactId>maven-javadoc-plugin</artifactId>
-            <version>3.12.0</version>
-            <configuration>
-              <skip>${maven.deploy.skip}</skip>
-              <doclint>all,-missing</doclint>
-              <notimestamp>true</notimestamp>
-              <excludePackageNames>dev.holdfast.engine:dev.holdfast.config:dev.holdfast.mem</excludePackageNames>
-            </configuration>
-            <executions>
-              <execution>
-                <goals>
-                  <goal>jar</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
     </profile>
     <profile>
       <id>lint</id>

@@ -28,40 +28,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <!-- ./mvnw -pl lock-api -Pmutations test-compile pitest:mutationCoverage -->
-    <profile>
-      <id>mutations</id>
-      <build>
-        <plugins>
-          <plugin>
-            <groupId>org.pitest</groupId>
-            <artifactId>pitest-maven</artifactId>
-            <version>1.30.2</version>
-            <configuration>
-              <targetClasses>dev.holdfast.engine.*</targetClasses>
-              <targetTests>dev.holdfast.engine.*</targetTests>
-              <excludedTestClasses>*.ContentionTest</excludedTestClasses>
-              <jvmArgs>
-                <jvmArg>-Dschedules=40</jvmArg>
-                <jvmArg>-XX:TieredStopAtLevel=1</jvmArg>
-                <jvmArg>-XX:+UseSerialGC</jvmArg>
-                <jvmArg>-Xmx512m</jvmArg>
-              </jvmArgs>
-              <timeoutConstant>1000</timeoutConstant>
-              <outputFormats>CSV,HTML</outputFormats>
-            </configuration>
-            <dependencies>
-              <dependency>
-                <groupId>org.pitest</groupId>
-                <artifactId>pitest-junit5-plugin</artifactId>
-                <version>1.2.3</version>
-              </dependency>
-            </dependencies>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>
