@@ -64,8 +64,15 @@ final class Cli implements BeforeEachCallback, AfterEachCallback {
                 .toArray(String[]::new));
     }
 
+    /** With the launcher's options, one of which keeps JDK 24 and later quiet about protobuf. */
     Run java(String... args) {
-        return exec(Stream.concat(Stream.of(JAVA, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), Stream.of(args))
+        return exec(Stream.concat(
+                        Stream.of(
+                                JAVA,
+                                "-XX:TieredStopAtLevel=1",
+                                "-XX:+UseSerialGC",
+                                "-Dsun.misc.unsafe.memory.access=allow"),
+                        Stream.of(args))
                 .toArray(String[]::new));
     }
 
