@@ -12,7 +12,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Function;
+import java.util.function.BiFunction;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Measures Holdfast at one size and at ten times that size, to show that costs grow no faster than the work. */
@@ -64,8 +65,8 @@ final class Scale {
             useOnce(locks, WAVE);
             return switch (check) {
                 case HOLDS -> holds(locks, size);
-                case WAITERS -> waiters(locks::lock, size);
-                case FAIR_WAITERS -> waiters(locks::fairLock, size);
+                case WAITERS -> waiters(locks, LockClient::lock, size);
+                case FAIR_WAITERS -> waiters(locks, LockClient::fairLock, size);
                 case CLIENTS -> clients(size);
                 case NAMES -> names(locks, size);
             };
@@ -105,14 +106,17 @@ final class Scale {
         return result;
     }
 
-    /** Queues the waiters behind another client's hold, then times their way through. */
-    private String waiters(Function<String, DistributedLock> kind, int size) throws InterruptedException {
-        try (LockClient rival = connect()) {
+    /** Queues the waiters of two clients behind a third's hold, then times their way through. */
+    private String waiters(LockClient one, BiFunction<LockClient, String, DistributedLock> kind, int size)
+            throws InterruptedException {
+        try (LockClient two = connect();
+                LockClient rival = connect()) {
             String name = Names.fresh();
             Hold first = rival.lock(name).acquire(Holdfast.WAIT);
             AtomicInteger inside = new AtomicInteger();
             long heap = heap();
-            List<CompletableFuture<Void>> turns = Stream.generate(() -> kind.apply(name)
+            List<CompletableFuture<Void>> turns = IntStream.range(0, size)
+                    .mapToObj(i -> kind.apply(i % 2 == 0 ? one : two, name)
                             .acquireAsync(Holdfast.WAIT)
                             .thenCompose(hold -> {
                                 if (inside.incrementAndGet() > 1) {
@@ -121,7 +125,6 @@ final class Scale {
                                 inside.decrementAndGet();
                                 return hold.closeAsync();
                             }))
-                    .limit(size)
                     .toList();
             Thread.sleep(options.lease.dividedBy(5).toMillis());
             double bytes = (double) (heap() - heap) / size;

@@ -89,10 +89,7 @@ final class Claims {
             return completedFuture(notLive(ticket));
         }
         CompletableFuture<Outcome> answer = new CompletableFuture<>();
-        Line line = lines.of(ticket);
-        line.join(ticket, true, answer);
-        ticket.session().sync();
-        line.list();
+        lines.of(ticket).check(ticket, answer);
         return answer;
     }
 

@@ -9,6 +9,7 @@ import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Turn;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * This client's waiting claims on one name. One listing decides for all of them. A queue is granted from the front, so
- * only the oldest needs to watch its predecessors; the rest cost nothing until it has gone.
+ * only the oldest needs to watch its predecessors; the rest cost nothing until it has gone. In a long queue a
+ * <em>glance</em> at its {@link Front} takes the place of most listings.
  */
 final class Line {
     /** A listing of this many still fits the default {@code jute.maxbuffer}. A larger one drops the connection. */
@@ -31,8 +33,6 @@ final class Line {
         /** The request that is still to be answered, if any. Otherwise news goes to the listener. */
         @Nullable
         CompletableFuture<Outcome> answer;
-
-        long seenAt;
 
         Waiter(Ticket ticket, boolean stays, CompletableFuture<Outcome> answer) {
             this.ticket = ticket;
@@ -52,7 +52,9 @@ final class Line {
     private final String lock;
     private final Watches watches;
     private final Map<String, Waiter> byNode = new HashMap<>();
+    private final Front front = new Front();
     private int listings;
+    private int glances;
 
     Line(Lines lines, Tree tree, String lock) {
         this.lines = lines;
@@ -69,12 +71,37 @@ final class Line {
         return watches.covers(requireNonNull(ticket.node));
     }
 
-    /** Adds a claim, to be answered from the next listing. */
-    void join(Ticket ticket, boolean stays, CompletableFuture<Outcome> answer) {
-        Waiter before = byNode.put(requireNonNull(ticket.node), new Waiter(ticket, stays, answer));
+    /** Whether a new claim is sure to wait, for one of ours that waits already. */
+    boolean blocks(Ticket ticket) {
+        return ticket.claim.mode().isExclusive() && !byNode.isEmpty();
+    }
+
+    /** Adds a claim that was just made, and sees to its answer. */
+    void enter(Ticket ticket, boolean stays, CompletableFuture<Outcome> answer) {
+        ClaimNode node = requireNonNull(ClaimNode.parse(requireNonNull(ticket.node)));
+        boolean decided = stays && blocks(ticket) && front.mostAheadOf(node) < MAX_CLAIMS;
+        Waiter waiter = join(ticket, stays, answer);
+        if (decided) {
+            waiter.reply(ticket.kept());
+        } else if (listings == 0) {
+            list();
+        }
+    }
+
+    /** Answers for a waiting claim from a fresh listing. */
+    void check(Ticket ticket, CompletableFuture<Outcome> answer) {
+        join(ticket, true, answer);
+        tree.session().sync();
+        list();
+    }
+
+    private Waiter join(Ticket ticket, boolean stays, CompletableFuture<Outcome> answer) {
+        Waiter waiter = new Waiter(ticket, stays, answer);
+        Waiter before = byNode.put(requireNonNull(ticket.node), waiter);
         if (before != null) {
             before.reply(Lines.failed(new LockUnavailableException("A later request replaced this one")));
         }
+        return waiter;
     }
 
     void leave(Ticket ticket) {
@@ -89,11 +116,47 @@ final class Line {
         }
     }
 
-    /** Sees to it that a listing will come. Replies and events keep their order, so one that is on its way will do. */
-    void look() {
-        if (listings == 0 && !byNode.isEmpty()) {
-            list();
+    /** Sees to it that news will come. Replies and events keep their order, so what is on its way will do. */
+    private void look() {
+        if (listings + glances == 0 && !byNode.isEmpty()) {
+            lookAgain();
         }
+    }
+
+    void lookAgain() {
+        List<ClaimNode> asked = front.deciding(node -> byNode.containsKey(node.name()));
+        if (asked.isEmpty()) {
+            list();
+            return;
+        }
+        glances++;
+        List<String> paths =
+                asked.stream().map(node -> lock + "/" + node.name()).toList();
+        Futures.then(
+                tree.session().exist(paths),
+                reply -> {
+                    glances--;
+                    glanced(asked, reply.get());
+                },
+                this::fail);
+    }
+
+    private void glanced(List<ClaimNode> asked, List<Boolean> present) {
+        List<ClaimNode> queue = new ArrayList<>(asked.size());
+        List<Waiter> missing = new ArrayList<>(0);
+        for (int i = 0; i < asked.size(); i++) {
+            ClaimNode node = asked.get(i);
+            Waiter waiter = byNode.get(node.name());
+            if (present.get(i)) {
+                queue.add(node);
+            } else {
+                front.gone(node);
+                if (waiter != null) {
+                    missing.add(waiter);
+                }
+            }
+        }
+        decide(queue, missing);
     }
 
     void list() {
@@ -104,12 +167,21 @@ final class Line {
                     listings--;
                     long at = tree.session().replies();
                     List<String> children = Objects.requireNonNullElse(reply.orAbsent(), List.of());
-                    Futures.then(tree.queue(lock, children), queue -> decide(queue, at), this::fail);
+                    Futures.then(tree.queue(lock, children), queue -> listed(queue, at), this::fail);
                 },
                 this::fail);
     }
 
-    private void decide(List<ClaimNode> queue, long at) {
+    private void listed(List<ClaimNode> queue, long at) {
+        front.listed(queue);
+        Map<String, Waiter> unseen = new HashMap<>(byNode);
+        queue.forEach(node -> unseen.remove(node.name()));
+        unseen.values().removeIf(waiter -> waiter.ticket.createdAt >= at);
+        decide(queue, unseen.values());
+    }
+
+    /** Decides for the waiters in the queue, or in its front part, and ends those whose nodes are gone. */
+    private void decide(List<ClaimNode> queue, Collection<Waiter> missing) {
         List<Mode> modes = new ArrayList<>(queue.size());
         queue.forEach(node -> modes.add(watches.modeOf(node)));
         List<ClaimNode> blockers = List.of();
@@ -117,11 +189,7 @@ final class Line {
         for (int i = 0; i < queue.size(); i++) {
             ClaimNode node = queue.get(i);
             Waiter waiter = byNode.get(node.name());
-            if (waiter == null) {
-                continue;
-            }
-            waiter.seenAt = at;
-            if (waiter.answer == null && !blockers.isEmpty()) {
+            if (waiter == null || (waiter.answer == null && !blockers.isEmpty())) {
                 continue;
             }
             Turn turn = Turn.of(modes, i);
@@ -143,11 +211,9 @@ final class Line {
                 }
             }
         }
-        for (Waiter waiter : List.copyOf(byNode.values())) {
-            if (waiter.seenAt < at && waiter.ticket.createdAt < at) {
-                lines.tickets.remove(waiter.ticket.claim.id());
-                finish(waiter, Outcome.GONE);
-            }
+        for (Waiter waiter : missing) {
+            lines.tickets.remove(waiter.ticket.claim.id());
+            finish(waiter, Outcome.GONE);
         }
         // A reader's rival may have downgraded, which only its data shows. If it has, the next listing answers.
         Futures.then(
@@ -158,6 +224,9 @@ final class Line {
                     }
                 }),
                 this::fail);
+        if (blockers.isEmpty()) {
+            look();
+        }
         endIfIdle();
     }
 
@@ -183,7 +252,7 @@ final class Line {
     private void endIfIdle() {
         if (byNode.isEmpty()) {
             Futures.inBackground(watches.only(List.of()));
-            if (listings == 0) {
+            if (listings + glances == 0) {
                 lines.ended(lock, this);
             }
         }

@@ -42,11 +42,11 @@ final class Lines {
         }
     }
 
-    /** A release was just sent. If others of ours wait on that name, a listing right behind it saves a round trip. */
+    /** A release was just sent. If others of ours wait on that name, a look right behind it saves a round trip. */
     void releasing(Ticket ticket) {
         Line line = byLock.get(ticket.lock);
         if (line != null && line.watches(ticket)) {
-            line.list();
+            line.lookAgain();
         }
     }
 

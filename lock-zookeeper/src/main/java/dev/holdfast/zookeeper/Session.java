@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.holdfast.spi.StoreConfig;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.apache.zookeeper.AsyncCallback.MultiCallback;
 import org.apache.zookeeper.KeeperException.Code;
 import org.apache.zookeeper.Op;
 import org.apache.zookeeper.OpResult;
@@ -76,6 +77,26 @@ final class Session {
         Call<List<String>> call = new Call<>(path, false);
         handle.getChildren(path, watcher, (rc, p, context, names) -> call.answer(rc, names), null);
         return call.reply;
+    }
+
+    /** Whether each of these nodes is there, in one request. */
+    CompletableFuture<Reply<List<Boolean>>> exist(List<String> paths) {
+        Call<List<Boolean>> call = new Call<>(paths.get(0), false);
+        MultiCallback answer = (rc, path, context, results) -> {
+            if (results == null) {
+                call.answer(rc, null);
+            } else {
+                call.answer(
+                        Code.OK.intValue(),
+                        results.stream().map(Session::isThere).toList());
+            }
+        };
+        handle.multi(paths.stream().map(Op::getChildren).toList(), answer, null);
+        return call.reply;
+    }
+
+    private static boolean isThere(OpResult read) {
+        return !(read instanceof OpResult.ErrorResult error && error.getErr() == Code.NONODE.intValue());
     }
 
     CompletableFuture<Reply<Data>> data(String path, @Nullable Watcher watcher) {

@@ -145,7 +145,7 @@ final class Writes {
 
         @Override
         void sent() {
-            if (!withParent) {
+            if (!withParent && !(waits && lines.of(ticket).blocks(ticket))) {
                 lines.of(ticket).list();
             }
         }
@@ -172,9 +172,7 @@ final class Writes {
                 answer.complete(ticket.granted());
             } else {
                 parents.found(ticket.tree, ticket.claim.name(), ticket.lock);
-                Line line = lines.of(ticket);
-                line.join(ticket, waits, answer);
-                line.look();
+                lines.of(ticket).enter(ticket, waits, answer);
             }
         }
 
