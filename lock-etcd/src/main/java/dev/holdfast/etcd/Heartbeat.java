@@ -101,13 +101,15 @@ final class Heartbeat {
                 .once(client -> client.getLeaseClient().timeToLive(lease.id, withKeys))
                 .thenApply(reply -> {
                     Set<ByteSequence> listed = new HashSet<>(reply.getKeys());
-                    return all.stream().filter(own -> !listed.contains(own.key)).toList();
+                    return all.stream()
+                            .filter(own -> !listed.contains(own.key()))
+                            .toList();
                 })
                 .exceptionally(failure -> all);
     }
 
     private CompletableFuture<?> lookUp(List<OwnClaim> some, Set<OwnClaim> gone) {
-        Op[] counts = some.stream().map(own -> Op.get(own.key, COUNT)).toArray(Op[]::new);
+        Op[] counts = some.stream().map(own -> Op.get(own.key(), COUNT)).toArray(Op[]::new);
         return connection
                 .repeatable(client -> client.getKVClient().txn().Then(counts).commit())
                 .thenAccept(reply -> {
@@ -128,7 +130,7 @@ final class Heartbeat {
                 moving.stream().map(own -> requireNonNull(own.stored())).toList();
         List<Op> moves = new ArrayList<>();
         for (int i = 0; i < moving.size(); i++) {
-            ByteSequence key = moving.get(i).key;
+            ByteSequence key = moving.get(i).key();
             OwnClaim.Stored stored = before.get(i);
             moves.add(Txns.when(
                     Txns.modifiedAt(key, stored.modified()),

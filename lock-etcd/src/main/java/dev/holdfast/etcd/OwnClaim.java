@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 final class OwnClaim {
     final Claim claim;
     final int slot;
-    final ByteSequence key;
+    private final OwnClaims among;
 
     /** The latest write that was asked for, until it is answered. Only {@link OwnClaims} changes it. */
     volatile @Nullable Object writer;
@@ -27,11 +27,16 @@ final class OwnClaim {
      */
     record Stored(Claim claim, long created, long modified, Lease lease) {}
 
-    OwnClaim(Claim claim, int slot, ByteSequence key, long now) {
+    OwnClaim(Claim claim, int slot, OwnClaims among, long now) {
         this.claim = claim;
         this.slot = slot;
-        this.key = key;
+        this.among = among;
         this.promised = now;
+    }
+
+    /** Made anew for each use: kept, it would be an eighth of a hold's heap. */
+    ByteSequence key() {
+        return among.key(claim.name(), slot);
     }
 
     /** Null until the claim's first write is confirmed. */

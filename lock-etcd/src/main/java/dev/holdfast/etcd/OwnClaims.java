@@ -2,7 +2,8 @@ package dev.holdfast.etcd;
 
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Name;
-import java.util.BitSet;
+import io.etcd.jetcd.ByteSequence;
+import java.math.BigInteger;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -21,7 +22,9 @@ final class OwnClaims {
     private final Layout layout;
     private final Runnable fence;
     private final Map<String, OwnClaim> byId = new ConcurrentHashMap<>();
-    private final Map<Name, BitSet> slots = new HashMap<>();
+
+    /** By name, a bit for each slot in use. Most names share the one constant that has just the first. */
+    private final Map<Name, BigInteger> slots = new HashMap<>();
 
     OwnClaims(String clientId, Layout layout, Runnable fence) {
         this.clientId = clientId;
@@ -38,12 +41,18 @@ final class OwnClaims {
         return byId.values();
     }
 
-    /** Gives a new claim its key. */
+    ByteSequence key(Name name, int slot) {
+        return layout.claimKey(name, clientId, slot);
+    }
+
+    /** Gives a new claim its slot. */
     synchronized OwnClaim add(Claim claim, Object writer, long now) {
-        BitSet taken = slots.computeIfAbsent(claim.name(), name -> new BitSet());
-        int slot = taken.nextClearBit(0);
-        taken.set(slot);
-        OwnClaim own = new OwnClaim(claim, slot, layout.claimKey(claim.name(), clientId, slot), now);
+        BigInteger taken = slots.putIfAbsent(claim.name(), BigInteger.ONE);
+        int slot = taken == null ? 0 : taken.not().getLowestSetBit();
+        if (taken != null) {
+            slots.put(claim.name(), taken.setBit(slot));
+        }
+        OwnClaim own = new OwnClaim(claim, slot, this, now);
         own.writer = writer;
         byId.put(claim.id(), own);
         return own;
@@ -75,8 +84,8 @@ final class OwnClaims {
         if (absent) {
             byId.remove(own.claim.id());
             slots.computeIfPresent(own.claim.name(), (name, taken) -> {
-                taken.clear(own.slot);
-                return taken.isEmpty() ? null : taken;
+                BigInteger left = taken.clearBit(own.slot);
+                return left.signum() == 0 ? null : left;
             });
         }
         return true;

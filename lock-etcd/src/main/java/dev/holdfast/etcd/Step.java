@@ -57,8 +57,8 @@ record Step(Kind kind, Claim claim, OwnClaim own, boolean waits, CompletableFutu
 
     List<Op> operations(Layout layout, Lease lease) {
         return switch (kind) {
-            case RELEASE -> List.of(Op.delete(own.key, DeleteOption.DEFAULT));
-            case UPDATE -> List.of(Txns.when(Txns.createdAt(own.key, created()), put(lease)));
+            case RELEASE -> List.of(Op.delete(own.key(), DeleteOption.DEFAULT));
+            case UPDATE -> List.of(Txns.when(Txns.createdAt(own.key(), created()), put(lease)));
             case CHECK -> List.of(read(layout, GetOption.builder().withMaxCreateRevision(created())));
             case LOOK -> List.of(look(layout));
             case ADD -> List.of(look(layout), put(lease));
@@ -77,6 +77,6 @@ record Step(Kind kind, Claim claim, OwnClaim own, boolean waits, CompletableFutu
     }
 
     private Op put(Lease lease) {
-        return lease.put(own.key, Layout.claimValue(claim));
+        return lease.put(own.key(), Layout.claimValue(claim));
     }
 }
