@@ -2,14 +2,15 @@ package dev.holdfast.engine;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.invoke.ConstantBootstraps;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /** What one acquire of one name returns. Re-entry gives another handle on the same {@link Tenure}. */
 final class Handle extends OpenHold {
-    private static final AtomicIntegerFieldUpdater<Handle> CLOSED =
-            AtomicIntegerFieldUpdater.newUpdater(Handle.class, "closed");
+    private static final VarHandle CLOSED = intField(MethodHandles.lookup(), "closed");
 
     private final Tenure tenure;
     private volatile int closed;
@@ -17,6 +18,10 @@ final class Handle extends OpenHold {
 
     Handle(Tenure tenure) {
         this.tenure = tenure;
+    }
+
+    static VarHandle intField(MethodHandles.Lookup in, String name) {
+        return ConstantBootstraps.fieldVarHandle(in, name, VarHandle.class, in.lookupClass(), int.class);
     }
 
     @Override
@@ -71,8 +76,9 @@ final class Handle extends OpenHold {
         if (tenure.owner == null ? !CLOSED.compareAndSet(this, 0, 1) : closed != 0) {
             return RELEASED;
         }
-        // Only one thread closes a hold that has an owner, which spares re-entry an atomic update.
-        CLOSED.lazySet(this, 1);
+        // Only one thread closes a hold that has an owner, which spares re-entry an atomic update. The outermost close
+        // enters the guard next, so this is visible before the lock can pass on.
+        CLOSED.setOpaque(this, 1);
         return tenure.exit(this, hasCallbacks);
     }
 

@@ -57,6 +57,11 @@ final class Link implements AutoCloseable {
         return Details.of(thread, label, sinceMillis, TimeUnit.NANOSECONDS.toMillis(leaseNanos));
     }
 
+    /** The details of a claim that the calling thread makes now. */
+    String details() {
+        return details(Thread.currentThread().getName(), "", System.currentTimeMillis());
+    }
+
     /** Calls the store, with no deadline. A store that throws has failed. */
     <T extends @Nullable Object> CompletableFuture<T> send(Function<LockStore, CompletableFuture<T>> call) {
         try {
@@ -148,8 +153,7 @@ final class Link implements AutoCloseable {
 
     /** Runs {@code work} under one attempt at a reserved name, which is not renewed. Empty if the name is busy. */
     <T> Optional<T> holding(Name name, Function<Outcome.Granted, T> work) {
-        String details = details(Thread.currentThread().getName(), "", System.currentTimeMillis());
-        Claim claim = new Claim(name, newClaimId(), Mode.EXCLUSIVE, details);
+        Claim claim = new Claim(name, newClaimId(), Mode.EXCLUSIVE, details());
         try {
             return apply(Request.Action.TRY, claim, 0) instanceof Outcome.Granted granted
                     ? Optional.of(work.apply(granted))

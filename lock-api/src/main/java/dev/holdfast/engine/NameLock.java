@@ -16,9 +16,10 @@ final class NameLock extends BaseLock {
         this.ask = ask;
     }
 
+    /** The calling thread's own hold again, as a part of a composite lock. */
     @Nullable
     OpenHold reenter() {
-        return route.reenter(ask);
+        return route.reenter(ask, true);
     }
 
     /** It never re-enters: a composite lock that should calls {@link #reenter} itself, on the owner's thread. */
@@ -29,7 +30,7 @@ final class NameLock extends BaseLock {
 
     @Override
     Optional<OpenHold> take(long waitNanos, boolean interruptible) throws InterruptedException {
-        OpenHold again = reenter();
+        OpenHold again = route.reenter(ask, false);
         return again != null ? Optional.of(again) : new BlockingWaiter(route, ask, waitNanos).await(interruptible);
     }
 

@@ -47,28 +47,30 @@ final class Route {
         this.scheduler = link.scheduler;
     }
 
-    /** The calling thread's own hold again, if it has one that serves. */
+    /** The calling thread's own hold again, if it has one that serves. See {@link Tenure#enter} for {@code asPart}. */
     @Nullable
-    OpenHold reenter(Ask ask) {
+    OpenHold reenter(Ask ask, boolean asPart) {
         Line line = lines.get(ask.name());
         if (line == null || ask.mode().isPermit()) {
             return null;
         }
         Thread thread = Thread.currentThread();
         Tenure same = ask.mode().isShared() ? line.reader(thread) : line.writer(thread);
-        if (same != null && same.isValid() && same.enter()) {
+        if (same != null && same.enter(asPart)) {
             return new Handle(same);
         }
         Tenure other = ask.mode().isShared() ? line.writer(thread) : line.reader(thread);
-        if (other == null || !other.isValid()) {
-            return null;
-        }
+        return other == null || !other.isValid() ? null : inOtherMode(other, ask, asPart);
+    }
+
+    /** A writer may also read, on the same grant. */
+    private @Nullable OpenHold inOtherMode(Tenure other, Ask ask, boolean asPart) {
         if (ask.mode().isExclusive()) {
             throw new IllegalStateException("This thread has the read lock of " + ask.name()
                     + ", so it would wait for itself. Close the read hold before asking for the write lock.");
         }
-        return guard.<@Nullable OpenHold>get(
-                () -> other.isOpen() ? new Handle(begin(new BlockingWaiter(this, ask, 0), other.grant)) : null);
+        Waiter reader = asPart ? new AsyncWaiter(this, ask, 0, other.owner) : new BlockingWaiter(this, ask, 0);
+        return guard.<@Nullable OpenHold>get(() -> other.isOpen() ? new Handle(begin(reader, other.grant)) : null);
     }
 
     void join(Waiter waiter) {

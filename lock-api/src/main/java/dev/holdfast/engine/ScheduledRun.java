@@ -58,8 +58,7 @@ final class ScheduledRun implements RunOnce {
         }
         boolean mine = false;
         try {
-            String run = route.link.details(Thread.currentThread().getName(), "", System.currentTimeMillis());
-            String value = Details.withToken(run, hold.token(), 0);
+            String value = Details.withToken(route.link.details(), hold.token(), 0);
             mine = atLeast.isZero()
                     || route.guard.get(route.claims::deciding).stream().allMatch(l -> mark(l, value));
             if (mine && !hold.isValid()) {

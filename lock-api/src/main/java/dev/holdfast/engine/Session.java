@@ -61,8 +61,7 @@ final class Session implements Claims {
         this.marginNanos = link.leaseNanos / 10;
         this.batcher = new Batcher(link, guard);
         this.watch = new ControlWatch(link, guard, control, new ControlReader());
-        String details = link.details(Thread.currentThread().getName(), "", System.currentTimeMillis());
-        this.registration = new Registration(this, details + "&" + membership);
+        this.registration = new Registration(this, link.details() + "&" + membership);
         this.heartbeat = new Heartbeat(this, tickets.values());
         link.listen(new Notices());
     }

@@ -3,10 +3,11 @@ package dev.holdfast.engine;
 import dev.holdfast.LockEvent;
 import dev.holdfast.LockLostException;
 import dev.holdfast.config.Durations;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,8 @@ final class Tenure {
 
     private record Callback(Handle handle, Runnable task) {}
 
+    private static final VarHandle DEPTH = Handle.intField(MethodHandles.lookup(), "depth");
+
     final Grant grant;
     final Ask ask;
     final @Nullable Thread owner;
@@ -30,7 +33,11 @@ final class Tenure {
     final long sinceMillis;
     final long token;
     final long start;
-    private final AtomicInteger depth = new AtomicInteger(1);
+
+    /** Whether only the owner opens and closes its handles, so that counting them needs no atomic update. */
+    private boolean confined;
+
+    private int depth = 1;
     private volatile @Nullable String loss;
 
     // Inside the guard.
@@ -45,6 +52,7 @@ final class Tenure {
         this.sinceMillis = waiter.sinceMillis;
         this.token = grant.token();
         this.start = now;
+        this.confined = waiter instanceof BlockingWaiter;
     }
 
     Route route() {
@@ -82,26 +90,50 @@ final class Tenure {
         }
     }
 
-    /** False if it is ending: the engine may discard a composite lock's part while its owner asks for it again. */
-    boolean enter() {
-        int before = depth.get();
-        while (before > 0 && !depth.compareAndSet(before, before + 1)) {
-            before = depth.get();
+    /**
+     * Counts another handle of the owner's. False if it is lost, or ending: the engine may discard a composite lock's
+     * part while its owner asks for it again.
+     *
+     * <p>A lease is not held against the clock here, which would double the cost. The tick marks a lapse well before a
+     * rival can be granted, unless the whole process is paused; and a pause just before this call is no different from
+     * one just after it. The handle's {@code isValid} and {@code close} do read the clock.
+     *
+     * @param asPart whether the handle is for a composite lock, and so may be closed by another thread
+     */
+    boolean enter(boolean asPart) {
+        if (loss != null || (ask.terms().maxHoldNanos() != HoldTerms.FOREVER && !isValid())) {
+            return false;
+        }
+        if (confined) {
+            confined = !asPart;
+            depth++;
+            return true;
+        }
+        int before = (int) DEPTH.getVolatile(this);
+        while (before > 0 && !DEPTH.compareAndSet(this, before, before + 1)) {
+            before = (int) DEPTH.getVolatile(this);
         }
         return before > 0;
     }
 
     /** Closes one handle. The result completes when rivals can see it; a lost hold does not wait for that. */
     CompletableFuture<Void> exit(Handle handle, boolean hasCallbacks) {
-        if (depth.decrementAndGet() > 0) {
-            if (hasCallbacks) {
-                route().guard
-                        .run(() -> callbacks = callbacks.stream()
-                                .filter(c -> c.handle() != handle)
-                                .toList());
-            }
-            return isValid() ? OpenHold.RELEASED : CompletableFuture.failedFuture(lost());
+        if ((confined ? depth-- : (int) DEPTH.getAndAdd(this, -1)) == 1) {
+            return end();
         }
+        if (hasCallbacks) {
+            forgetCallbacks(handle);
+        }
+        return isValid() ? OpenHold.RELEASED : CompletableFuture.failedFuture(lost());
+    }
+
+    private void forgetCallbacks(Handle handle) {
+        route().guard
+                .run(() -> callbacks =
+                        callbacks.stream().filter(c -> c.handle() != handle).toList());
+    }
+
+    private CompletableFuture<Void> end() {
         CompletableFuture<Void> done = new CompletableFuture<>();
         route().guard.run(() -> {
             long now = route().scheduler.nanoTime();

@@ -67,6 +67,30 @@ class LeaseTest extends SimulatedTest {
     }
 
     @Test
+    void reEntryAfterAPauseIsAsInvalidAsItsHoldAndItsCloseSaysSo() {
+        NameLock lock = (NameLock) client.lock("x");
+        world.finish(lock.claim(LEASE, Thread.currentThread()));
+        machine.pausedUntil = world.now() + 2 * LEASE;
+        take(rival.lock("x"));
+
+        Hold unchecked = lock.tryAcquire().orElseThrow();
+        Hold checked = lock.tryAcquire().orElseThrow();
+        assertThatThrownBy(unchecked::close).isInstanceOf(LockLostException.class);
+        assertThat(checked.isValid()).isFalse();
+        assertThat(lock.reenter()).as("once the loss is known").isNull();
+    }
+
+    @Test
+    void aHoldPastItsMaxHoldIsNotReEntered() {
+        NameLock lock = (NameLock) client.lock("x").maxHold(Duration.ofSeconds(1));
+        world.finish(lock.claim(LEASE, Thread.currentThread()));
+        assertThat(lock.reenter()).isNotNull();
+        machine.pausedUntil = world.now() + LEASE;
+        world.runFor(1_000 * MS);
+        assertThat(lock.reenter()).isNull();
+    }
+
+    @Test
     void maxHoldEndsAHoldAtThatAge() {
         Hold hold = take(client.lock("x").maxHold(Duration.ofSeconds(1)));
         long start = world.now();
