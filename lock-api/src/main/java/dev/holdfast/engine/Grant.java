@@ -9,13 +9,11 @@ import dev.holdfast.spi.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A party's claim, and once it is granted, the holders who share it or pass it on. It runs inside the guard. */
 final class Grant implements Ticket.Owner {
-    /** How long after the store's grant it may still be passed on. After that, other processes get their turn. */
-    private static final long TURN_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+    private static final long TURN_NANOS = Outcome.Granted.TURN.toNanos();
 
     final Line line;
     final Ticket ticket;
@@ -106,8 +104,14 @@ final class Grant implements Ticket.Owner {
 
     void release(CompletableFuture<Void> done) {
         party = null;
-        failed = true;
         ticket.release(passes, done);
+        failed = true;
+    }
+
+    @Override
+    public boolean isInTurn() {
+        return mode.isExclusive()
+                && (party != null ? !fair : firstToken != 0 && canPass(line.route.scheduler.nanoTime()));
     }
 
     @Override
@@ -124,6 +128,7 @@ final class Grant implements Ticket.Owner {
             failed(new LockUnavailableException("its claim is older than the move of its store"));
             return;
         }
+        passes = ticket.firstPass();
         grantedAt = line.route.scheduler.nanoTime();
         Party asking = requireNonNull(party);
         party = null;

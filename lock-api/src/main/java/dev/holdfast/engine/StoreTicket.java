@@ -35,11 +35,13 @@ final class StoreTicket implements Ticket {
     private Claim claim;
     private State state = State.NEW;
     private long storeToken;
+    private int firstPass;
     private int passes;
     private int echoes;
     private int failures;
     private boolean inStore;
     private boolean released;
+    private boolean releasedInTurn;
     private boolean wantsCheck;
     private boolean wantsUpdate;
     private Request.@Nullable Action sent;
@@ -88,8 +90,13 @@ final class StoreTicket implements Ticket {
     }
 
     @Override
+    public int firstPass() {
+        return firstPass;
+    }
+
+    @Override
     public boolean showsToken() {
-        return true;
+        return firstPass == 0;
     }
 
     @Override
@@ -101,6 +108,7 @@ final class StoreTicket implements Ticket {
 
     @Override
     public void release(int passesSoFar, CompletableFuture<Void> whenDone) {
+        releasedInTurn = state == State.GRANTED && !released && owner.isInTurn();
         released = true;
         term = null;
         request(passesSoFar, whenDone);
@@ -161,7 +169,10 @@ final class StoreTicket implements Ticket {
             state = State.ENTERING;
             inStore = true;
         }
-        return new Request(action, claim, storeToken == 0 ? 0 : storeToken + passes);
+        boolean inTurn = action == Request.Action.ENQUEUE ? owner.isInTurn() : releasedInTurn;
+        // A release that is sent again must leave nothing behind.
+        releasedInTurn = false;
+        return new Request(action, claim, storeToken == 0 ? 0 : storeToken + Math.max(firstPass, passes), inTurn);
     }
 
     /** The answer to what {@link #draw} returned. */
@@ -181,6 +192,7 @@ final class StoreTicket implements Ticket {
             }
         } else if (outcome instanceof Outcome.Granted granted) {
             extend(granted.expiresAt(), now);
+            firstPass = granted.pass();
             grant(granted.token(), now);
         } else if (outcome instanceof Outcome.Kept kept) {
             extend(kept.expiresAt(), now);

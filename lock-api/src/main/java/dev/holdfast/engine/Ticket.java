@@ -12,6 +12,11 @@ interface Ticket {
     /** The token of the grant; 0 if it is not safe to hand out. */
     long token();
 
+    /** How many passes were used before the grant, by the claims whose place it took. */
+    default int firstPass() {
+        return 0;
+    }
+
     /** Whether the store's own token for the grant explains {@link #token} to someone who inspects it. */
     boolean showsToken();
 
@@ -26,8 +31,13 @@ interface Ticket {
     /** Removes the claim, in whatever state, and tells the owner no more. The parameters are as for {@link #update}. */
     void release(int passes, CompletableFuture<Void> done);
 
-    /** Hears how a ticket fares. It is never called from within a call of its own to the ticket. */
+    /** Hears how a ticket fares. It is never told from within a call of its own to the ticket. */
     interface Owner {
+        /** See {@link dev.holdfast.spi.Request#inTurn}. It is asked about a new claim, and again about its release. */
+        default boolean isInTurn() {
+            return false;
+        }
+
         /** A rival is ahead. */
         void queued();
 

@@ -1,6 +1,7 @@
 package dev.holdfast.spi;
 
 import dev.holdfast.LockException;
+import java.time.Duration;
 
 /**
  * A store's answer about one claim.
@@ -23,10 +24,20 @@ public sealed interface Outcome {
      *
      * @param token positive, and the same each time that the grant is reported
      * @param expiresAt see {@link Outcome}
+     * @param pass 0, unless the claim took the place of a released one, as {@link Request#inTurn} allows. Then {@code
+     *     token} is that claim's, and the engine starts at {@code token + pass}, which is one above its last
      */
-    record Granted(long token, long expiresAt) implements Outcome {
+    record Granted(long token, long expiresAt, int pass) implements Outcome {
         /** The most hand-offs of one grant. */
         public static final int PASSES = 255;
+
+        /** For how long a client may pass a grant on. After that, other processes get their turn. */
+        public static final Duration TURN = Duration.ofMillis(10);
+
+        /** A grant with all its passes left. */
+        public Granted(long token, long expiresAt) {
+            this(token, expiresAt, 0);
+        }
 
         /** The token for a sequence number that rises in queue order, leaving room for the passes. */
         public static long tokenOf(long sequence) {

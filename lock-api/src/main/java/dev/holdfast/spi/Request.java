@@ -7,8 +7,18 @@ package dev.holdfast.spi;
  * @param claim the claim as it now stands
  * @param lastToken for {@code RELEASE} and {@code UPDATE}, the highest token that the grant has used; 0 if the engine
  *     saw no grant. A store whose tokens come from {@link Outcome.Granted#tokenOf} can ignore it
+ * @param inTurn whether this client may go again before those who wait, which any store can ignore. It is set only for
+ *     an exclusive claim that is not fair: on its {@code ENQUEUE}, and on the {@code RELEASE} of a valid grant whose
+ *     {@link Outcome.Granted#TURN} and passes are not used up. After such a release, a store may keep the claim's place
+ *     for a moment and give it to such an {@code ENQUEUE}, with the next {@link Outcome.Granted#pass}. It must stop that
+ *     one turn after the first of those releases, and a kept place must never make an attempt fail
  */
-public record Request(Action action, Claim claim, long lastToken) {
+public record Request(Action action, Claim claim, long lastToken, boolean inTurn) {
+    /** A request that keeps to the order of the queue. */
+    public Request(Action action, Claim claim, long lastToken) {
+        this(action, claim, lastToken, false);
+    }
+
     /** The steps. Any of them may also be answered {@link Outcome.Failed}. */
     public enum Action {
         /**

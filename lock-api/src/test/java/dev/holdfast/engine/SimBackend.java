@@ -22,6 +22,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** {@code sim:<space>}: the in-process store behind a network that delays, reorders, repeats and loses messages. */
@@ -125,7 +126,10 @@ final class SimBackend implements Backend {
             if (machine.shardIsDown && lane(batch.get(0).claim().name()) == 1) {
                 return CompletableFuture.failedFuture(new IOException("shard down"));
             }
-            return call(() -> store.apply(batch));
+            return call(() -> store.apply(batch)
+                    .thenApply(outcomes -> IntStream.range(0, batch.size())
+                            .mapToObj(i -> machine.answers.apply(batch.get(i), outcomes.get(i)))
+                            .toList()));
         }
 
         @Override
