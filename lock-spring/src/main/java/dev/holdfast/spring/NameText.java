@@ -37,6 +37,10 @@ final class NameText {
             throw new IllegalArgumentException("A " + value.getClass().getTypeName()
                     + " has no text that is the same on every node. Name the lock by one value, such as its id.");
         }
-        return value instanceof Enum<?> constant ? constant.name() : value.toString();
+        String text = value instanceof Enum<?> constant ? constant.name() : value.toString();
+        if (text == null || text.isEmpty()) {
+            throw new IllegalArgumentException("A value in the lock's name is empty");
+        }
+        return text;
     }
 }

@@ -43,6 +43,16 @@ class LockNameTest extends SpringCase {
             return CurrentHold.get().name();
         }
 
+        @Locked("'order:%s'.formatted(#id)")
+        String formatted(Object id) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("'order:' + ('' + #id) + (#suffix ?: '')")
+        String suffixed(String id, String suffix) {
+            return CurrentHold.get().name();
+        }
+
         @Locked("#all ? #orders.!['order:' + id()] : 'none'")
         String each(boolean all, List<Order> orders) {
             return CurrentHold.get().name();
@@ -61,6 +71,13 @@ class LockNameTest extends SpringCase {
             assertThatIllegalArgumentException()
                     .isThrownBy(() -> names.joined(null))
                     .withMessageContainingAll("Names.joined", "'order:' + #p0", "null");
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> names.joined(""))
+                    .withMessageContainingAll("Names.joined", "empty");
+            assertThatIllegalArgumentException().isThrownBy(() -> names.nested(new Order("")));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.formatted(null));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.formatted(""));
+            assertThatIllegalArgumentException().isThrownBy(() -> names.suffixed("", "a"));
             assertThatIllegalArgumentException().isThrownBy(() -> names.joined(Optional.empty()));
             assertThatIllegalArgumentException().isThrownBy(() -> names.nested(new Order(null)));
             assertThatIllegalArgumentException().isThrownBy(() -> names.nested(null));
@@ -94,6 +111,8 @@ class LockNameTest extends SpringCase {
             assertThat(names.joined(id)).isEqualTo("order:" + id);
             assertThat(names.summed(1, 2)).isEqualTo("it's:13:2");
             assertThat(names.chained(1, 2)).isEqualTo("it's:12:2");
+            assertThat(names.formatted(id)).isEqualTo("order:" + id);
+            assertThat(names.suffixed("1", null)).isEqualTo("order:1");
             assertThat(names.whole(42)).isEqualTo("42");
             assertThat(names.nested(new Order(TimeUnit.DAYS))).isEqualTo("DAYS:order");
             assertThat(names.elaborate(null)).isEqualTo("main:GUEST:eu");
