@@ -3,7 +3,6 @@ package dev.holdfast.spring;
 import dev.holdfast.Hold;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
-import java.util.concurrent.Future;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ReflectionUtils;
@@ -22,7 +21,7 @@ final class BlockingCall extends Call implements AutoCloseable {
             throws Throwable {
         try (BlockingCall call = new BlockingCall(calls, method, invocation)) {
             Hold hold = call.take();
-            return hold == null ? method.skipped() : call.finished(CurrentHold.with(hold, invocation::proceed));
+            return hold == null ? method.skipped() : method.finished(CurrentHold.with(hold, invocation::proceed));
         }
     }
 
@@ -72,18 +71,6 @@ final class BlockingCall extends Call implements AutoCloseable {
         }
         waiter = null;
         return interruptedFor;
-    }
-
-    /** A method that is declared to return Object can hide from the start-up check that its work is deferred. */
-    private @Nullable Object finished(@Nullable Object result) {
-        if (result != null
-                && method.method().getReturnType() == Object.class
-                && GuardedMethod.isDeferred(result.getClass())
-                && !(result instanceof Future<?> future && future.isDone())) {
-            throw new IllegalStateException(GuardedMethod.describe(method.method()) + " returned work that outlasts its"
-                    + " lock. Declare that it returns a CompletableFuture, a Mono or a Flux.");
-        }
-        return result;
     }
 
     @Override

@@ -4,14 +4,11 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
-import java.util.stream.BaseStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
-import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.scheduling.annotation.Async;
@@ -25,15 +22,6 @@ import org.springframework.util.ClassUtils;
  */
 record GuardedMethod(
         Method method, Rule rule, Shape shape, @Nullable Object skipped, boolean async) {
-    private static final Set<String> DEFERRED_TYPES = Set.of(
-            "java.util.concurrent.Callable",
-            "java.util.concurrent.Flow$Publisher",
-            "org.springframework.web.context.request.async.DeferredResult",
-            "org.springframework.web.context.request.async.WebAsyncTask",
-            "org.springframework.web.servlet.mvc.method.annotation.ResponseBodyEmitter",
-            "org.springframework.web.servlet.mvc.method.annotation.SseEmitter",
-            "org.springframework.web.servlet.mvc.method.annotation.StreamingResponseBody");
-
     /** How a method's work ends. */
     enum Shape {
         BLOCKING,
@@ -48,8 +36,14 @@ record GuardedMethod(
         boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
                 || AnnotatedElementUtils.hasAnnotation(beanType, Async.class);
         ResolvableType returned = ResolvableType.forMethodReturnType(method, beanType);
-        Shape shape = shapeOf(method, returned.toClass(), async);
-        Class<?> result = (shape == Shape.STAGE ? returned.getGeneric(0) : returned).toClass();
+        Shape shape = shapeOf(returned.toClass(), async);
+        ResolvableType value = shape == Shape.BLOCKING ? returned : returned.getGeneric(0);
+        if ((shape != Shape.FLUX && DeferredWork.isIn(value)) || KotlinDetector.isSuspendingFunction(method)) {
+            throw new IllegalArgumentException("its work goes on after it returns, and the lock cannot tell when that"
+                    + " ends. Return a CompletableFuture, a Mono or a Flux, whose values are finished. To wrap one"
+                    + " in a response, do so in a method that calls this one.");
+        }
+        Class<?> result = (shape == Shape.STAGE ? value : returned).toClass();
         return new GuardedMethod(method, rule, shape, rule.skips() ? skippedValue(result) : null, async);
     }
 
@@ -57,13 +51,11 @@ record GuardedMethod(
         return ClassUtils.getQualifiedMethodName(method);
     }
 
-    /** Whether a value of this type stands for work that goes on after the method has returned. */
-    static boolean isDeferred(Class<?> type) {
-        return Future.class.isAssignableFrom(type)
-                || CompletionStage.class.isAssignableFrom(type)
-                || BaseStream.class.isAssignableFrom(type)
-                || DEFERRED_TYPES.contains(type.getName())
-                || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null;
+    /** Passes on what the method, its future or its {@code Mono} gave, unless that is work still to be done. */
+    @Nullable
+    Object finished(@Nullable Object value) {
+        DeferredWork.refuseIn(value, method);
+        return value;
     }
 
     private static void checkReachable(Method method, Class<?> beanType) {
@@ -82,7 +74,7 @@ record GuardedMethod(
         }
     }
 
-    private static Shape shapeOf(Method method, Class<?> type, boolean async) {
+    private static Shape shapeOf(Class<?> type, boolean async) {
         if (type == CompletableFuture.class || type == CompletionStage.class || (async && type == Future.class)) {
             return Shape.STAGE;
         }
@@ -91,10 +83,6 @@ record GuardedMethod(
         }
         if (type.getName().equals("reactor.core.publisher.Flux")) {
             return Shape.FLUX;
-        }
-        if (isDeferred(type) || KotlinDetector.isSuspendingFunction(method)) {
-            throw new IllegalArgumentException("its work goes on after it returns, and the lock cannot tell when that"
-                    + " ends. Return a CompletableFuture, a Mono or a Flux.");
         }
         return Shape.BLOCKING;
     }

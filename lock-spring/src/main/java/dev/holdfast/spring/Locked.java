@@ -9,7 +9,7 @@ import java.lang.annotation.Target;
 /**
  * Runs a bean's method under a lock. {@link CurrentHold} gives the body its hold.
  *
- * <p>With {@code @Transactional} the order is lock, begin, commit, unlock. Inside the caller's transaction, the release
+ * <p>With {@code @Transactional} the order is lock, begin, commit or roll back, unlock, also after a cancel. Inside the caller's transaction, the release
  * waits for that transaction to end. For a {@code CompletableFuture}, {@code CompletionStage}, {@code Mono} or {@code
  * Flux} the lock lasts until the work ends, and does not re-enter. If the hold is lost, the call ends with {@link
  * dev.holdfast.LockLostException}.
@@ -23,7 +23,7 @@ import java.lang.annotation.Target;
 public @interface Locked {
     /**
      * The lock's name, as a SpEL expression over the parameters, such as {@code 'order:' + #id}. A collection of names
-     * takes them all, exclusively. A null part fails the call before the body runs.
+     * takes them all, exclusively. A null or empty part fails the call before the body runs.
      */
     String value();
 

@@ -6,14 +6,17 @@ import java.util.concurrent.CompletableFuture;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
+import org.springframework.transaction.reactive.TransactionContext;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.util.context.ContextView;
 
 /** Locks around one subscription to a method's {@code Mono} or {@code Flux}. Only such methods load this class. */
 final class ReactiveCall {
     private final AsyncCall call;
+    private final WorkTransactions transactions;
 
     /** The method's publisher, once the lock is granted and the method has returned. It never fails. */
     private final CompletableFuture<Flux<Object>> work;
@@ -21,11 +24,13 @@ final class ReactiveCall {
     private final CompletableFuture<@Nullable Throwable> workEnded = new CompletableFuture<>();
     private final CompletableFuture<Void> released;
 
-    private ReactiveCall(AsyncCall call) {
+    private ReactiveCall(AsyncCall call, @Nullable ReactiveTransaction callers) {
         this.call = call;
+        this.transactions = new WorkTransactions(call, callers);
         this.work = call.take().handle(this::assemble);
         // A cancel may come at any moment, so the release also waits until the method is not running and never will.
-        this.released = work.thenCompose(body -> workEnded).thenCompose(call::end);
+        this.released = work.thenCompose(body -> workEnded)
+                .thenCompose(failure -> transactions.end().thenCompose(ended -> call.end(failure)));
     }
 
     static Object run(RunningCalls calls, GuardedMethod method, MethodInvocation invocation) {
@@ -49,9 +54,11 @@ final class ReactiveCall {
             MethodInvocation invocation,
             ContextView context,
             boolean nested) {
-        TransactionHolds transaction = ReactiveTransaction.current(context);
+        ReactiveTransaction callers = context.hasKey(TransactionContext.class)
+                ? ReactiveTransaction.in(context.get(TransactionContext.class))
+                : null;
         return new ReactiveCall(
-                new AsyncCall(calls, method, invocation, transaction, nested || context.hasKey(Hold.class)));
+                new AsyncCall(calls, method, invocation, callers, nested || context.hasKey(Hold.class)), callers);
     }
 
     private Flux<Object> assemble(@Nullable Hold hold, @Nullable Throwable failure) {
@@ -60,12 +67,22 @@ final class ReactiveCall {
         }
         try {
             Publisher<?> body = (Publisher<?>) Objects.requireNonNull(call.proceed(hold), "The method returned null");
+            // The sink forgets its subscriber, which a hold that is left to a transaction must not keep alive.
+            Sinks.Empty<Void> lost = Sinks.empty();
+            hold.onLost(lost::tryEmitEmpty);
             // A loss cancels the work, which may have no end of its own. The release then reports the loss.
             return Flux.<Object>from(body)
-                    .takeUntilOther(Mono.create(lost -> hold.onLost(lost::success)))
-                    .contextWrite(context -> context.put(Hold.class, hold));
+                    .doOnNext(this::checkValue)
+                    .takeUntilOther(lost.asMono())
+                    .contextWrite(context -> transactions.watch(context.put(Hold.class, hold)));
         } catch (Throwable e) {
             return Flux.error(e);
+        }
+    }
+
+    private void checkValue(Object value) {
+        if (call.method.shape() == GuardedMethod.Shape.MONO) {
+            call.method.finished(value);
         }
     }
 

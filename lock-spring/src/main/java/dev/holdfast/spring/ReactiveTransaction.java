@@ -1,20 +1,55 @@
 package dev.holdfast.spring;
 
+import java.lang.System.Logger.Level;
+import java.lang.ref.Cleaner;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import reactor.core.publisher.Mono;
-import reactor.util.context.ContextView;
 
-/** Keeps holds until the subscriber's transaction ends, and rolls it back if one was lost. */
+/**
+ * Follows one reactive transaction to its end, keeps holds until then, and rolls it back if one was lost.
+ *
+ * <p>Spring does not always report that end. A cancel in a {@code REQUIRES_NEW} ends both transactions at once, on the
+ * one set of callbacks that they share: the outer one's are then never called, and the inner one's are called for the
+ * outer one's rollback. So each wait here has a bound.
+ */
 final class ReactiveTransaction extends TransactionHolds implements TransactionSynchronization {
+    /** A rollback that outlasts the lock changes nothing that the next holder has read. */
+    static final Duration ROLLBACK_WAIT = Duration.ofSeconds(10);
 
-    static @Nullable TransactionHolds current(ContextView subscriber) {
-        if (!subscriber.hasKey(TransactionContext.class)) {
-            return null;
-        }
-        TransactionContext context = subscriber.get(TransactionContext.class);
+    /** A commit that outlasts the lock does, so it gets much longer than a crash would give it. */
+    static final Duration COMMIT_WAIT = Duration.ofMinutes(1);
+
+    private static final System.Logger LOG = System.getLogger(ReactiveTransaction.class.getName());
+    private static final Cleaner UNREACHABLE = Cleaner.create();
+
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private final CompletableFuture<Void> released = ended.thenCompose(nothing -> releaseAll());
+
+    /** Ends this. It runs by itself if Spring drops the transaction when no call is there to see the cancel. */
+    private final Cleaner.Cleanable finish;
+
+    private volatile boolean suspended;
+
+    // Guarded by this.
+    private final List<Call> enclosing = new ArrayList<>();
+    private boolean refusing;
+    private int commits;
+    private int completions;
+
+    private ReactiveTransaction(TransactionContext context) {
+        this.finish = UNREACHABLE.register(context, () -> ended.complete(null));
+    }
+
+    /** The transaction that is open in {@code context}, if one is. */
+    static @Nullable ReactiveTransaction in(TransactionContext context) {
         TransactionSynchronizationManager transaction = new TransactionSynchronizationManager(context);
         // Branches of one pipeline may subscribe at once, and the context is not thread-safe.
         synchronized (context) {
@@ -22,25 +57,102 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
                 return null;
             }
             for (TransactionSynchronization registered : transaction.getSynchronizations()) {
-                if (registered instanceof ReactiveTransaction holds) {
-                    return holds;
+                if (registered instanceof ReactiveTransaction followed) {
+                    return followed;
                 }
             }
-            ReactiveTransaction holds = new ReactiveTransaction();
-            transaction.registerSynchronization(holds);
-            return holds;
+            ReactiveTransaction followed = new ReactiveTransaction(context);
+            transaction.registerSynchronization(followed);
+            return followed;
         }
+    }
+
+    /** Notes that this began under a call's lock, so that it commits only while that is held. */
+    synchronized void beganUnder(Call call) {
+        enclosing.add(call);
+    }
+
+    boolean isSuspended() {
+        return suspended;
+    }
+
+    boolean hasEnded() {
+        return ended.isDone();
+    }
+
+    /** For a transaction that nobody waits for any more: completes at its end, or when that is overdue. */
+    CompletableFuture<Void> endSoon() {
+        Mono<Void> end = Mono.fromFuture(ended, true);
+        Mono<Void> commit = end.timeout(
+                COMMIT_WAIT,
+                Mono.fromRunnable(() -> LOG.log(
+                        Level.WARNING,
+                        "Spring reported no end to a cancelled transaction's commit for a minute, so its locks are"
+                                + " released. Check that the database is answering.")));
+        return end.timeout(ROLLBACK_WAIT, Mono.defer(() -> refuseCommit() ? Mono.empty() : commit))
+                .doOnTerminate(finish::clean)
+                .toFuture();
+    }
+
+    /** False if it is too late. */
+    synchronized boolean refuseCommit() {
+        refusing = true;
+        return commits == 0;
+    }
+
+    private synchronized void startCommit() {
+        if (refusing) {
+            throw new CancellationException("A cancelled @Locked or @RunOnce call has given up the lock that this"
+                    + " transaction ran under, so it cannot commit");
+        }
+        ensureValid();
+        enclosing.forEach(Call::ensureValid);
+        commits++;
+    }
+
+    private synchronized void startCompletion() {
+        completions++;
+    }
+
+    /** Whether the end that is being reported may be the outer transaction's, with this one's commit still out. */
+    private synchronized boolean mayStillCommit(int status) {
+        return !refuseCommit() && completions > 1 && (status != STATUS_COMMITTED || commits > 1);
+    }
+
+    private CompletableFuture<Void> releaseAll() {
+        return CompletableFuture.allOf(end().stream().map(Call::releaseAsync).toArray(CompletableFuture<?>[]::new));
+    }
+
+    @Override
+    public Mono<Void> suspend() {
+        return Mono.fromRunnable(() -> suspended = true);
+    }
+
+    @Override
+    public Mono<Void> resume() {
+        return Mono.fromRunnable(() -> suspended = false);
     }
 
     @Override
     public Mono<Void> beforeCommit(boolean readOnly) {
-        return Mono.fromRunnable(this::ensureValid);
+        return Mono.fromRunnable(this::startCommit);
     }
 
     @Override
+    public Mono<Void> beforeCompletion() {
+        return Mono.fromRunnable(this::startCompletion);
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // That future only says when the holds have been let go.
     public Mono<Void> afterCompletion(int status) {
-        return Mono.defer(() -> Mono.when(end().stream()
-                .map(call -> Mono.fromFuture(call.releaseAsync(), true).onErrorComplete())
-                .toList()));
+        return Mono.defer(() -> {
+            if (mayStillCommit(status)) {
+                endSoon();
+                return Mono.empty();
+            }
+            finish.clean();
+            return Mono.fromFuture(released, true).onErrorComplete();
+        });
     }
 }

@@ -55,10 +55,10 @@ final class StageCall {
         try {
             Object returned = hold == null ? call.method.skipped() : call.proceed(hold);
             if (returned instanceof CompletionStage<?> stage) {
-                return stage.<@Nullable Object>thenApply(value -> value);
+                return stage.<@Nullable Object>thenApply(call.method::finished);
             }
             return CompletableFuture.<@Nullable Object>completedFuture(
-                    returned instanceof Future<?> future ? future.get() : returned);
+                    call.method.finished(returned instanceof Future<?> future ? future.get() : returned));
         } catch (ExecutionException e) {
             return CompletableFuture.failedFuture(e.getCause() == null ? e : e.getCause());
         } catch (Throwable e) {
