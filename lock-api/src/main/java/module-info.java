@@ -3,7 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** Distributed locks: the API, the SPI for backends, and the in-process store. */
 @NullMarked
 module dev.holdfast {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
 
     exports dev.holdfast;
     exports dev.holdfast.spi;

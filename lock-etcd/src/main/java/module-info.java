@@ -3,6 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** Locks on etcd. */
 @NullMarked
 module dev.holdfast.etcd {
+    requires static org.jspecify;
     requires com.google.common;
     requires dev.holdfast;
     requires io.grpc;

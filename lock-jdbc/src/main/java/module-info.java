@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("requires-automatic")
 module dev.holdfast.jdbc {
+    requires static org.jspecify;
     requires transitive dev.holdfast;
     requires transitive java.sql;
     requires com.zaxxer.hikari;

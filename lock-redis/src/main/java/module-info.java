@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 @SuppressWarnings("requires-automatic") // Redisson has no module descriptor.
 module dev.holdfast.redis {
+    requires static org.jspecify;
     requires dev.holdfast;
     requires io.netty.buffer;
     requires io.netty.common;
