@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
-         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd"
+         child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>dev.holdfast</groupId>
@@ -10,6 +11,8 @@
 
   <name>Holdfast</name>
   <description>One Java API for distributed locks on Redis, ZooKeeper, etcd and SQL</description>
+  <!-- The addresses follow from the group id. The project has no site or public repository yet. -->
+  <url>https://holdfast.dev</url>
 
   <licenses>
     <license>
@@ -17,6 +20,19 @@
       <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
     </license>
   </licenses>
+
+  <developers>
+    <developer>
+      <name>The Holdfast project</name>
+      <organization>Holdfast</organization>
+      <organizationUrl>https://holdfast.dev</organizationUrl>
+    </developer>
+  </developers>
+
+  <scm child.scm.url.inherit.append.path="false" child.scm.connection.inherit.append.path="false">
+    <url>https://holdfast.dev/holdfast</url>
+    <connection>scm:git:https://holdfast.dev/holdfast.git</connection>
+  </scm>
 
   <modules>
     <module>lock-api</module>
@@ -41,7 +57,11 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
+    <!-- A module that is not published sets this, and gets no sources or Javadoc jar either. -->
+    <maven.deploy.skip>false</maven.deploy.skip>
     <junit.version>6.1.3</junit.version>
+    <!-- Redisson's version. Every backend asks for it, so that no mix of backends gives an application two Nettys. -->
+    <netty.version>4.2.18.Final</netty.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Tests tagged "long" run only with -Dall. -->
     <test.excludedTags>long</test.excludedTags>
@@ -231,6 +251,10 @@
           <version>3.5.1</version>
         </plugin>
         <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <version>3.12.0</version>
+        </plugin>
+        <plugin>
           <artifactId>maven-install-plugin</artifactId>
           <version>3.2.0</version>
         </plugin>
@@ -260,6 +284,21 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <inherited>false</inherited>
+        <configuration>
+          <java>
+            <includes>
+              <!-- It is not a module of this build. -->
+              <include>examples/directory-backend/src/**/*.java</include>
+            </includes>
+          </java>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
@@ -273,6 +312,52 @@
       <properties>
         <test.excludedTags />
       </properties>
+    </profile>
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+            <configuration>
+              <skipSource>${maven.deploy.skip}</skipSource>
+            </configuration>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+            <configuration>
+              <skip>${maven.deploy.skip}</skip>
+              <!-- Comments give the contract in prose, with a tag only where it adds something. -->
+              <doclint>all,-missing</doclint>
+              <failOnWarnings>true</failOnWarnings>
+              <quiet>true</quiet>
+              <notimestamp>true</notimestamp>
+              <locale>en</locale>
+              <bottom>Apache License 2.0</bottom>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+                <option>-J-XX:+UseSerialGC</option>
+              </additionalJOptions>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <profile>
       <id>lint</id>

@@ -11,6 +11,8 @@
 
   <name>Holdfast lock-bom</name>
   <description>One version for all of Holdfast's artifacts</description>
+  <!-- The addresses follow from the group id. The project has no site or public repository yet. -->
+  <url>https://holdfast.dev</url>
 
   <licenses>
     <license>
@@ -18,6 +20,19 @@
       <url>https://www.apache.org/licenses/LICENSE-2.0.txt</url>
     </license>
   </licenses>
+
+  <developers>
+    <developer>
+      <name>The Holdfast project</name>
+      <organization>Holdfast</organization>
+      <organizationUrl>https://holdfast.dev</organizationUrl>
+    </developer>
+  </developers>
+
+  <scm>
+    <url>https://holdfast.dev/holdfast</url>
+    <connection>scm:git:https://holdfast.dev/holdfast.git</connection>
+  </scm>
 
   <dependencyManagement>
     <dependencies>
@@ -72,6 +87,18 @@
   <build>
     <pluginManagement>
       <plugins>
+        <plugin>
+          <artifactId>maven-clean-plugin</artifactId>
+          <version>3.5.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-install-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-deploy-plugin</artifactId>
+          <version>3.2.0</version>
+        </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>

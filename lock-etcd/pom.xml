@@ -13,10 +13,6 @@
   <name>Holdfast lock-etcd</name>
   <description>Locks on etcd</description>
 
-  <properties>
-    <etcd.netty.version>4.2.15.Final</etcd.netty.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
@@ -30,17 +26,17 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-http2</artifactId>
-      <version>${etcd.netty.version}</version>
+      <version>${netty.version}</version>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-handler-proxy</artifactId>
-      <version>${etcd.netty.version}</version>
+      <version>${netty.version}</version>
     </dependency>
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-transport-native-unix-common</artifactId>
-      <version>${etcd.netty.version}</version>
+      <version>${netty.version}</version>
     </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>
@@ -61,6 +57,14 @@
 
   <build>
     <plugins>
+      <plugin>
+        <!-- The module exports nothing, and the plugin would then document every public class. -->
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <excludePackageNames>dev.holdfast.etcd</excludePackageNames>
+          <additionalOptions>--module dev.holdfast.etcd</additionalOptions>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>

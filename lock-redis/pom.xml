@@ -42,6 +42,14 @@
   <build>
     <plugins>
       <plugin>
+        <!-- The module exports nothing, and the plugin would then document every public class. -->
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <configuration>
+          <excludePackageNames>dev.holdfast.redis</excludePackageNames>
+          <additionalOptions>--module dev.holdfast.redis</additionalOptions>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>

@@ -30,12 +30,23 @@
           <groupId>ch.qos.logback</groupId>
           <artifactId>*</artifactId>
         </exclusion>
-        <!-- Several megabytes of native code, which ZooKeeper uses only when told not to use the JDK's TLS. -->
+        <!-- Netty 4.1, which clashes with the other backends' 4.2, and megabytes of native code. -->
         <exclusion>
           <groupId>io.netty</groupId>
-          <artifactId>netty-tcnative-boringssl-static</artifactId>
+          <artifactId>*</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <!-- What ZooKeeper's client needs of Netty, for TLS. -->
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler</artifactId>
+      <version>${netty.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-classes-epoll</artifactId>
+      <version>${netty.version}</version>
     </dependency>
 
     <dependency>
