@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * It calls these methods from any thread, concurrently, and from the thread that completes a future, so none but
  * {@link #close} may block. It stops waiting for a future after {@link StoreConfig#timeout}; the store must let go of
  * that call's resources in about that time too, and reconnect by itself. A failed future means "outcome unknown", and
- * the engine retries, unless the failure is a {@link dev.holdfast.LockConfigException}.
+ * the engine retries, unless the failure is a {@link dev.holdfast.LockConfigException}. A method that throws counts as
+ * one whose future failed.
  *
  * <p>Reads see every write that was confirmed, to any client, before they were called.
  */

@@ -22,7 +22,7 @@ public interface StoreConfig {
     /** The URL's servers, at least one, each as {@code host:port}; an IPv6 host keeps its brackets. */
     List<String> endpoints(int defaultPort);
 
-    /** The URL's path, decoded, without the first slash; empty if there is none. */
+    /** The URL's path, decoded, without the first slash: {@code var/x} for {@code dir:///var/x}. It may be empty. */
     String path();
 
     /** The user, from the URL (decoded once) or the {@code username} option. */
