@@ -33,6 +33,14 @@ public abstract class LockTck {
         return Map.of();
     }
 
+    /**
+     * Whether clients reach the store by TCP. If not, as with a shared directory, faults come from a decorator around
+     * the {@link dev.holdfast.spi.LockStore}.
+     */
+    protected boolean networked() {
+        return true;
+    }
+
     /** Each {@code host:port} that a client may connect to. By default, those in the URL. */
     protected List<String> endpoints() {
         return ENDPOINT.matcher(url()).results().map(MatchResult::group).toList();

@@ -73,12 +73,13 @@ final class Subject {
     /** A way to the store that can be made to fail, with no client on it yet. */
     Route route(String namespace) {
         Tap tap = new Tap(backend);
-        if (inProcess()) {
+        if (inProcess() || !kit.networked()) {
             return new Route(builder(namespace, tap), tap, tap);
         }
         List<FaultProxy> proxies = kit.endpoints().stream().map(FaultProxy::to).toList();
         if (proxies.isEmpty()) {
-            throw new AssertionError("The URL shows no host:port to put a proxy in front of. Override endpoints()");
+            throw new AssertionError(
+                    "The URL shows no host:port to put a proxy in front of. Override endpoints(), or networked()");
         }
         String url = kit.urlThrough(proxies.stream().collect(toMap(FaultProxy::target, FaultProxy::endpoint)));
         return new Route(builder(namespace, tap).url(url), new Network.Proxies(proxies), tap);
