@@ -276,6 +276,11 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <!-- The root formats this project, which is not one of its modules. -->
+                <include>examples/directory-backend/src/**/*.java</include>
+              </includes>
               <palantirJavaFormat>
                 <version>2.103.0</version>
               </palantirJavaFormat>
@@ -284,21 +289,6 @@
         </plugin>
       </plugins>
     </pluginManagement>
-    <plugins>
-      <plugin>
-        <groupId>com.diffplug.spotless</groupId>
-        <artifactId>spotless-maven-plugin</artifactId>
-        <inherited>false</inherited>
-        <configuration>
-          <java>
-            <includes>
-              <!-- It is not a module of this build. -->
-              <include>examples/directory-backend/src/**/*.java</include>
-            </includes>
-          </java>
-        </configuration>
-      </plugin>
-    </plugins>
   </build>
 
   <profiles>
