@@ -7,6 +7,7 @@ import java.util.function.UnaryOperator;
 import org.redisson.Redisson;
 import org.redisson.RedissonObject;
 import org.redisson.api.NodeType;
+import org.redisson.client.RedisClient;
 import org.redisson.client.RedisClientConfig;
 import org.redisson.config.Config;
 import org.redisson.config.NatMapper;
@@ -72,18 +73,19 @@ final class Borrowed {
         if (first.isUDS()) {
             throw new LockConfigException("The RedissonClient uses a Unix socket. Give Holdfast a redis:// URL.");
         }
-        Dialer data = dialer(loop, config, manager, NodeType.MASTER, first);
-        Dialer sentinel = kind.equals("sentinel") ? dialer(loop, config, manager, NodeType.SENTINEL, first) : data;
+        // To Redisson, a Cluster's only listed name is a hosted endpoint, whose certificate all of its nodes show.
+        String endpoint = kind.equals("cluster") && uris.size() == 1 && !first.isIP() ? first.getHost() : null;
+        Dialer data = dialer(loop, config, manager.createClient(NodeType.MASTER, first, endpoint), first);
+        Dialer sentinel = kind.equals("sentinel")
+                ? dialer(loop, config, manager.createClient(NodeType.SENTINEL, first, null), first)
+                : data;
         UnaryOperator<Address> mapping = announced -> address(mapper.map(data.uri(announced)));
         return new Target(kind, uris.stream().map(Borrowed::address).toList(), data, sentinel, primaryName, mapping);
     }
 
-    private static Dialer dialer(
-            Loop loop, StoreConfig config, ConnectionManager manager, NodeType type, RedisURI uri) {
-        // This client is never connected: it is how Redisson turns its many settings into those of one connection.
-        String verifiedHost = uri.isIP() ? null : uri.getHost();
-        RedisClientConfig settings =
-                manager.createClient(type, uri, verifiedHost).getConfig();
+    /** {@code model} is never connected: it is how Redisson turns its many settings into those of one connection. */
+    private static Dialer dialer(Loop loop, StoreConfig config, RedisClient model, RedisURI uri) {
+        RedisClientConfig settings = model.getConfig();
         if (uri.getPassword() != null) {
             settings.setUsername(uri.getUsername()).setPassword(uri.getPassword());
         }

@@ -15,6 +15,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLHandshakeException;
+import org.jspecify.annotations.Nullable;
 import org.redisson.client.FailedConnectionDetector;
 import org.redisson.client.RedisClient;
 import org.redisson.client.RedisClientConfig;
@@ -47,11 +48,15 @@ final class Dialer {
     final boolean tls;
     private final RedisClientConfig settings;
 
+    /** The name to verify for a server that is known only by its IP address; null for that address. */
+    private final @Nullable String endpoint;
+
     /** Takes over {@code settings}, which has the credentials, the database and the certificates. */
     Dialer(Loop loop, StoreConfig config, RedisClientConfig settings, boolean tls) {
         this.loop = loop;
         this.config = config;
         this.tls = tls;
+        this.endpoint = settings.getSslHostname();
         int timeout = (int) Math.min(Integer.MAX_VALUE, config.timeout().toMillis());
         this.settings = settings.setGroup(loop.group)
                 .setExecutor(loop.group)
@@ -87,8 +92,9 @@ final class Dialer {
                             if (resolved.isUnresolved()) {
                                 throw new CompletionException(new UnknownHostException("unknown host"));
                             }
-                            return RedisClient.create(
-                                    settings.setAddress(resolved, uri(address)).setPingConnectionInterval(pingMillis));
+                            return RedisClient.create(settings.setAddress(resolved, uri(address))
+                                    .setSslHostname(numeric ? endpoint : null)
+                                    .setPingConnectionInterval(pingMillis));
                         },
                         loop.group);
     }

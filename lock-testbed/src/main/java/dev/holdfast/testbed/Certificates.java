@@ -64,6 +64,11 @@ public final class Certificates implements AutoCloseable {
         return issue("localhost", "subjectAltName=DNS:localhost,IP:127.0.0.1\nextendedKeyUsage=serverAuth,clientAuth");
     }
 
+    /** Returns a server's identity with only this alternative name, such as {@code IP:127.0.0.1}. */
+    public Identity server(String alternativeName) {
+        return issue("server", "subjectAltName=" + alternativeName + "\nextendedKeyUsage=serverAuth,clientAuth");
+    }
+
     /** Returns a server's identity for another host, which a client that checks host names must refuse. */
     public Identity wrongHost() {
         return issue("other.invalid", "subjectAltName=DNS:other.invalid\nextendedKeyUsage=serverAuth,clientAuth");
