@@ -135,7 +135,8 @@ final class Sentinels extends Topology {
         return sentinel.call("SENTINEL", "MYID")
                 .thenCombine(
                         sentinel.call("SENTINEL", "MASTER", name),
-                        (id, fields) -> View.parse(id.text(0), fields.fields()))
+                        (id, fields) -> view(sentinel, id.text(0), fields.fields()))
+                .thenCompose(view -> view)
                 .exceptionally(error -> {
                     if (String.valueOf(error.getMessage()).contains("No such master")) {
                         throw new LockConfigException(
@@ -144,6 +145,24 @@ final class Sentinels extends Topology {
                     }
                     throw Futures.cause(error);
                 });
+    }
+
+    /**
+     * A failover's leader shows the old primary until every replica follows the new one, which can take minutes. Once it
+     * has promoted a replica, what it sees of that one is its word on the new epoch.
+     */
+    private CompletableFuture<View> view(Node sentinel, String id, Map<String, String> fields) {
+        View view = View.parse(id, fields);
+        if (!"reconf_slaves".equals(fields.get("failover-state"))) {
+            return CompletableFuture.completedFuture(view);
+        }
+        return sentinel.call("SENTINEL", "REPLICAS", name)
+                .thenApply(replicas -> replicas.arrays().stream()
+                        .map(row -> View.parse(id, row.fields()))
+                        .filter(replica -> replica.flags.contains("promoted"))
+                        .map(promoted -> new View(id, promoted.primary, view.epoch, promoted.flags, view.sentinels))
+                        .findFirst()
+                        .orElse(view));
     }
 
     private void follow(Collection<View> views, long askedAt) {
@@ -191,7 +210,7 @@ final class Sentinels extends Topology {
         return new Address(fields.getOrDefault("ip", ""), Integer.parseInt(fields.getOrDefault("port", "0")));
     }
 
-    /** A failover's leader shows the new epoch with the old address, until every replica follows the new primary. */
+    /** A failover's leader can show the new epoch with the old address. */
     private static View newest(Collection<View> views) {
         return views.stream()
                 .max(Comparator.comparingLong(View::epoch).thenComparing(view -> !view.isFailingOver()))

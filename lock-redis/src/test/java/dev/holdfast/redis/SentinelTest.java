@@ -88,6 +88,22 @@ class SentinelTest extends Failovers {
 
     @Test
     @Tag("long")
+    void withOneSentinelDeadLockingGoesOnWhileTheOtherReplicaHasYetToFollow() {
+        LockClient client = clients.guarded(group.plainUrl());
+        Node leading = group.sentinels().get(0);
+        group.sentinels().get(2).kill();
+        RedisConsole.ask(leading, "SENTINEL", "SET", PRIMARY_NAME, "failover-timeout", 3_600_000);
+        group.replicasOf(group.leader())
+                .forEach(replica -> RedisConsole.ask(replica, "CONFIG", "SET", "masterauth", "wrong"));
+        failOver();
+
+        assertThat(hold(client, "a").isValid()).isTrue();
+        assertThat(RedisConsole.ask(leading, "SENTINEL", "MASTER", PRIMARY_NAME))
+                .contains("reconf_slaves");
+    }
+
+    @Test
+    @Tag("long")
     void worksOverABorrowedClientAndNamesMistakes() throws Exception {
         RedissonClient redisson = RedissonTest.redisson(
                 clients,
@@ -107,7 +123,7 @@ class SentinelTest extends Failovers {
 
         for (Node sentinel : group.sentinels()) {
             RedisConsole.ask(sentinel, (Object[])
-                    "ACL SETUSER reader on >secret +info +sentinel|master +sentinel|myid +sentinel|sentinels"
+                    "ACL SETUSER reader on >secret +info +sentinel|master +sentinel|myid +sentinel|sentinels +sentinel|replicas"
                             .split(" "));
         }
         LockClient client =
