@@ -33,6 +33,9 @@ final class Ballot {
         /** The token of its latest stamp. Each is above the one before, so a server can tell a step that is late. */
         long lastStamp;
 
+        /** How many steps its ballots have sent. A yield cannot take back a vote that a later step was offered. */
+        long attempts;
+
         /** When its latest stamp was sent, while that is unanswered. */
         @Nullable
         Long stampedAt;
@@ -87,7 +90,12 @@ final class Ballot {
         if (letter == Step.STAMP) {
             ticket.stampedAt = now;
         }
-        return new Step(letter, request.claim(), letter == Step.STAMP ? token : ticket.place, ticket.lastStamp);
+        long number = switch (letter) {
+            case Step.STAMP -> token;
+            case Step.RENEW, Step.UPDATE -> ticket.token;
+            default -> ticket.place;
+        };
+        return new Step(letter, request.claim(), number, ticket.lastStamp, ++ticket.attempts);
     }
 
     /** The token that the servers' counters must reach with the next step. */

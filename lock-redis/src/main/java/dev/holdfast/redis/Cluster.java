@@ -2,17 +2,21 @@ package dev.holdfast.redis;
 
 import dev.holdfast.redis.ClusterView.Member;
 import dev.holdfast.redis.ClusterView.Range;
+import dev.holdfast.redis.Scripts.Survey;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** A Redis Cluster, whose primaries are each other's witnesses. */
 final class Cluster extends Topology {
@@ -27,6 +31,7 @@ final class Cluster extends Topology {
     // These belong to the loop. A node connects only when it is asked something.
     private final Map<Address, Node> nodes = new HashMap<>();
     private boolean troubled = true;
+    private boolean opened;
 
     Cluster(Dialer dialer, Options options, Scripts scripts, List<Address> seeds, UnaryOperator<Address> mapping) {
         super(dialer);
@@ -36,6 +41,53 @@ final class Cluster extends Topology {
         this.seeds = seeds;
         this.mapping = mapping;
         seeds.forEach(this::node);
+    }
+
+    /** Nothing may write a slot's state before the survey, or before its node has said since when it has its slots. */
+    @Override
+    void open() {
+        super.open();
+        survey();
+        Poll.atOpening(
+                primaries,
+                node -> {
+                    opened = true;
+                    return probe(node);
+                },
+                poll -> true);
+    }
+
+    /**
+     * A node with no record of its slots may just have gained them. But each client leaves a state in every bucket, so
+     * if the whole Cluster has none, nobody has held a lock for as long as its youngest primary has been one.
+     */
+    private void survey() {
+        Poll<List<Survey>> poll = Poll.atOpening(
+                primaries,
+                node -> Futures.all(Stream.concat(
+                                Stream.of(firstSlot(node)),
+                                Layout.BUCKET_SLOTS.stream().filter(slot -> owner(slot) == node))
+                        .map(slot -> scripts.survey(node, slot))
+                        .toList()),
+                some -> true);
+        long unused = poll.answers.values().stream()
+                .flatMap(List::stream)
+                .mapToLong(Survey::unusedMillis)
+                .min()
+                .orElse(0);
+        if (unused > 0 && poll.answers.size() == primaries.size()) {
+            poll.answers.forEach(
+                    (node, slots) -> node.incarnation = slots.get(0).incarnation(unused));
+        }
+    }
+
+    /** The first slot's state says since when the node has served all its slots, for those that have no state yet. */
+    private CompletableFuture<String> probe(Node node) {
+        return scripts.probe(node, firstSlot(node)).thenApply(probe -> node.incarnation = probe.incarnation());
+    }
+
+    private int firstSlot(Node node) {
+        return Math.max(0, Arrays.asList(owners).indexOf(node));
     }
 
     @Override
@@ -110,28 +162,38 @@ final class Cluster extends Topology {
         claimants.sort(Comparator.<Sighting>comparingLong(seen -> seen.member.epoch())
                 .thenComparing(seen -> seen.member.isMyself()));
         Node[] table = new Node[Slots.COUNT];
-        Map<Node, String> ids = new HashMap<>();
+        Map<Node, Member> members = new HashMap<>();
         for (Sighting seen : claimants) {
-            ids.put(seen.node, seen.member.id());
+            members.put(seen.node, seen.member);
             for (Range range : seen.member.slots()) {
                 Arrays.fill(table, range.first(), range.last() + 1, seen.node);
             }
         }
-        Map<Node, Integer> firstSlots = new LinkedHashMap<>();
-        for (int slot = 0; slot < table.length; slot++) {
-            if (table[slot] != null && (slot == 0 || table[slot] != table[slot - 1])) {
-                firstSlots.putIfAbsent(table[slot], slot);
+        Map<Node, BitSet> served = new LinkedHashMap<>();
+        for (int from = 0, to = 1; to <= table.length; to++) {
+            if (to == table.length || table[to] != table[from]) {
+                if (table[from] != null) {
+                    served.computeIfAbsent(table[from], node -> new BitSet()).set(from, to);
+                }
+                from = to;
             }
         }
-        primaries = List.copyOf(firstSlots.keySet());
-        owners = table;
-        firstSlots.forEach((node, slot) -> {
-            if (ClusterView.vouch(views.values(), ids.getOrDefault(node, ""))) {
+        served.forEach((node, slots) -> {
+            Member member = Objects.requireNonNull(members.get(node));
+            boolean watched = askedAt - node.vouchedAt < options.grace().toNanos()
+                    || options.grace().isZero();
+            node.tenure = (watched ? node.tenure : Tenure.NONE).next(member.epoch(), slots);
+            if (ClusterView.vouch(views.values(), member.id())) {
                 node.vouchedAt = askedAt;
             }
-            // The first slot's state says when the node took over, for its slots that have not been used since.
-            Futures.forget(scripts.probe(node, slot).thenAccept(probe -> node.incarnation = probe.incarnation()));
         });
+        primaries = List.copyOf(served.keySet());
+        owners = table;
+        if (opened) {
+            for (Node node : primaries) {
+                var unused = probe(node);
+            }
+        }
         nodes.values().stream().filter(node -> !known.contains(node.address)).forEach(Node::retire);
         nodes.keySet().retainAll(known);
     }

@@ -7,11 +7,9 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 
-/** The few ways in which the stores combine futures. */
+/** What {@link CompletableFuture} lacks: lists of results, and failures as Holdfast's own exceptions. */
 final class Futures {
     private static final int CHUNK = 1000;
 
@@ -35,14 +33,6 @@ final class Futures {
         }
         return results;
     }
-
-    /** Ends a chain: one of the action's arguments is null. */
-    static <T> void whenDone(CompletableFuture<T> future, BiConsumer<T, @Nullable Throwable> action) {
-        CompletableFuture<T> unused = future.whenComplete(action);
-    }
-
-    /** Marks a future whose outcome nobody needs. */
-    static void forget(CompletableFuture<?> unused) {}
 
     /** Blocks while a store opens. Every request has a timeout of its own. */
     static <T> T await(CompletableFuture<T> future) {

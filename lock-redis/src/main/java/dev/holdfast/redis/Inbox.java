@@ -46,10 +46,13 @@ final class Inbox {
     private CompletableFuture<Runnable> subscribe() {
         Node node = home.get();
         subscriber = new Subscriber(node);
-        Futures.forget(subscriber.ended.thenRun(() ->
-                loop.after(RETRY_NANOS, () -> Futures.forget(subscribe().thenRun(listener::resync)))));
+        var unused = subscriber.ended.thenRun(() -> loop.after(RETRY_NANOS, this::resubscribe));
         String channel = Layout.ROOT + "inbox:" + node.dialer.config.clientId();
         return subscriber.subscribe(channel, false, message -> deliver(node, message));
+    }
+
+    private void resubscribe() {
+        var unused = subscribe().thenRun(listener::resync);
     }
 
     private void deliver(Node node, String message) {

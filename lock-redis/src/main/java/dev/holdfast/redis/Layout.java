@@ -23,9 +23,12 @@ record Layout(String namespace, boolean cluster, boolean asRLock) {
 
     private static final int SPACING = Slots.COUNT / BUCKETS;
 
+    static final List<Integer> BUCKET_SLOTS =
+            IntStream.range(0, BUCKETS).mapToObj(Layout::bucket).toList();
+
     /** The slots of records, and of locks outside the native layout. */
     List<Integer> buckets() {
-        return cluster ? IntStream.range(0, BUCKETS).mapToObj(Layout::bucket).toList() : List.of(0);
+        return cluster ? BUCKET_SLOTS : List.of(0);
     }
 
     int lockSlot(Name name) {

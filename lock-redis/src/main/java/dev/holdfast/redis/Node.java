@@ -33,7 +33,10 @@ final class Node {
     /** What {@code probe.lua} last said of this node: its replication id first. */
     volatile String incarnation = "";
 
-    /** When a majority of Sentinels or primaries was last asked, of the times that it called this node healthy. */
+    /** In a Cluster, how long it has been seen to serve its slots. */
+    volatile Tenure tenure = Tenure.NONE;
+
+    /** When the witnesses were last asked, of the times that they called this node healthy. */
     volatile long vouchedAt;
 
     private final BiConsumer<Node, ServerInfo> admission;
@@ -158,9 +161,8 @@ final class Node {
         boolean admitted;
 
         void open() {
-            Futures.whenDone(
-                    dialer.connect(address),
-                    (opened, error) -> dialer.loop.run(() -> {
+            var unused = dialer.connect(address)
+                    .whenComplete((opened, error) -> dialer.loop.run(() -> {
                         connection = opened;
                         if (link != this) {
                             close();
@@ -216,7 +218,7 @@ final class Node {
         @SuppressWarnings("FutureReturnValueIgnored") // A write that fails closes the channel.
         void write(RedisCommand<Object> command, Object[] arguments, BiConsumer<Object, @Nullable Throwable> then) {
             CompletableFuture<Object> answer = new CompletableFuture<>();
-            Futures.whenDone(answer, (reply, error) -> {
+            var unused = answer.whenComplete((reply, error) -> {
                 if (link == this) {
                     then.accept(reply, error);
                 }

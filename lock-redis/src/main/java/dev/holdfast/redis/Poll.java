@@ -65,9 +65,8 @@ final class Poll<T> {
         Loop loop = nodes.get(0).dialer.loop;
         return loop.call(() -> {
             for (Node node : nodes) {
-                Futures.whenDone(
-                        question.apply(node),
-                        (answer, error) -> loop.run(() -> {
+                var unused = question.apply(node)
+                        .whenComplete((answer, error) -> loop.run(() -> {
                             if (!done.isDone()) {
                                 silent.remove(node);
                                 if (error == null) {

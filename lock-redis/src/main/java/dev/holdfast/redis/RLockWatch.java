@@ -61,10 +61,9 @@ final class RLockWatch {
         loop.after(node.dialer.config.lease().toNanos() / 5, () -> over.complete(true));
         CompletableFuture<List<Runnable>> confirmed = Futures.all(subscriptions);
         // The RLock may have left before the server confirmed.
-        Futures.forget(confirmed.thenRun(() -> List.copyOf(claims).forEach(listener::wake)));
-        Futures.whenDone(
-                over.thenCompose(heard -> confirmed),
-                (stops, error) -> loop.after(0, () -> {
+        var unusedWake = confirmed.thenRun(() -> List.copyOf(claims).forEach(listener::wake));
+        var unused = over.thenCompose(heard -> confirmed)
+                .whenComplete((stops, error) -> loop.after(0, () -> {
                     claimsByChannel.remove(channel);
                     if (error == null) {
                         stops.forEach(Runnable::run);

@@ -147,8 +147,9 @@ final class RedLockStore implements LockStore {
         List<Renewal> renewals = claims.stream()
                 .map(claim -> Renewal.of(claim, tickets.get(claim.id()), sentAt))
                 .toList();
-        List<Step> steps =
-                claims.stream().map(claim -> new Step(Step.RENEW, claim, 0)).toList();
+        List<Step> steps = renewals.stream()
+                .map(renewal -> new Step(Step.RENEW, renewal.claim(), renewal.token()))
+                .toList();
         return quorum.<Reply>ask(node -> scripts.steps(node, 0, steps, 0), poll -> false)
                 .thenApply(poll -> {
                     List<Outcome> outcomes = IntStream.range(0, claims.size())
@@ -165,7 +166,7 @@ final class RedLockStore implements LockStore {
         for (int i = 0; i < reply.size(); i++) {
             if (reply.isNumber(i)
                     && reply.number(i) <= 0
-                    && renewals.get(i).granted()
+                    && renewals.get(i).token() > 0
                     && outcomes.get(i) instanceof Outcome.Kept) {
                 // A release drops the ticket before it is sent, so this cannot land after one.
                 Ticket ticket = tickets.get(renewals.get(i).claim().id());
@@ -176,7 +177,7 @@ final class RedLockStore implements LockStore {
         }
         if (!missing.isEmpty()) {
             long floor = missing.stream().mapToLong(Step::number).max().orElse(0);
-            Futures.forget(scripts.steps(node, 0, missing, floor));
+            var unused = scripts.steps(node, 0, missing, floor);
         }
     }
 
@@ -184,16 +185,16 @@ final class RedLockStore implements LockStore {
      * One claim's renewal, by what was known when it was sent. A grant needs a majority that has it as a holder. A
      * waiter needs only a majority that has it at all, which says nothing of a grant that was already being stamped.
      */
-    private record Renewal(Claim claim, boolean granted, long from) {
+    private record Renewal(Claim claim, long token, long from) {
         static Renewal of(Claim claim, @Nullable Ticket ticket, long sentAt) {
             Long stampedAt = ticket == null ? null : ticket.stampedAt;
-            boolean granted = ticket != null && ticket.token > 0;
+            long token = ticket == null ? 0 : ticket.token;
             return new Renewal(
-                    claim, granted, !granted && stampedAt != null && stampedAt - sentAt < 0 ? stampedAt : sentAt);
+                    claim, token, token == 0 && stampedAt != null && stampedAt - sentAt < 0 ? stampedAt : sentAt);
         }
 
         Outcome outcome(Tally tally, Quorum quorum, long lease) {
-            return tally.renewal(claim, granted, quorum.nodes.size(), from + lease);
+            return tally.renewal(claim, token > 0, quorum.nodes.size(), from + lease);
         }
     }
 

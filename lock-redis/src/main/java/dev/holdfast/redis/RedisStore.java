@@ -64,7 +64,7 @@ final class RedisStore implements LockStore {
     }
 
     private LockStore connect() {
-        Futures.await(topology.refresh());
+        topology.open();
         // One shard that is down must not keep a client from the others.
         Poll<Duration> graces = Poll.atOpening(topology.primaries(), this::graceLeft, poll -> !poll.answers.isEmpty());
         Futures.await(inbox.open());

@@ -12,6 +12,8 @@ import java.util.Objects;
 /** The Lua scripts, each joined from resources that follow {@code primary.lua}. */
 enum Script {
     PROBE("probe"),
+    SURVEY("survey"),
+    REPLICAS("replicas"),
     STEPS("queue", "batch", "contended", "votes", "steps"),
     LIST("queue", "list"),
     RECORD("record"),

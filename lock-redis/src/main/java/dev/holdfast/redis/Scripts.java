@@ -39,6 +39,17 @@ final class Scripts {
     /** What a server said of itself: how much of its grace is left, its clock, and its {@link Node#incarnation}. */
     record Probe(Duration graceLeft, long micros, String incarnation) {}
 
+    /** What {@code replicas.lua} said of a primary, whose replication id is {@code id}. */
+    record Replicas(String id, boolean replicates, boolean missesOne) {}
+
+    /** What {@code survey.lua} said of a slot: for how long it has certainly not been used, and its node's marks. */
+    record Survey(long unusedMillis, long nowMillis, String mark) {
+        /** The {@link Node#incarnation} of a node in a Cluster where nobody has held a lock for this long. */
+        String incarnation(long millis) {
+            return mark + (nowMillis - millis);
+        }
+    }
+
     /** A claim on one server, with its place in that server's queue. */
     record Listed(StoredClaim stored, long place) {
         static final Comparator<Listed> QUEUE_ORDER = Comparator.<Listed, Boolean>comparing(
@@ -52,6 +63,18 @@ final class Scripts {
                 .thenApply(reply -> new Probe(Duration.ofMillis(reply.number(0)), reply.number(1), reply.text(2)));
     }
 
+    CompletableFuture<Replicas> replicas(Node node) {
+        return run(node, 0, Script.REPLICAS, List.of(), List.of())
+                .thenApply(reply -> new Replicas(reply.text(0), reply.number(1) > 0, reply.number(2) > 0));
+    }
+
+    CompletableFuture<Survey> survey(Node node, int slot) {
+        return run(node, slot, Script.SURVEY, List.of(), List.of())
+                .thenApply(reply -> reply.number(0) == 0
+                        ? new Survey(0, 0, "")
+                        : new Survey(reply.number(0), reply.number(1), reply.text(2)));
+    }
+
     /** Runs steps on names of one slot. Every later token there will be above {@code floor}. */
     CompletableFuture<Reply> steps(Node node, int slot, List<Step> steps, long floor) {
         List<String> keys = new ArrayList<>(steps.size());
@@ -62,7 +85,7 @@ final class Scripts {
             letters[keys.size()] = (byte) step.letter();
             keys.add(layout.lockKey(step.claim().name()));
             arguments.add(bytes(step.claim().id()));
-            arguments.add(bytes(voting ? step.number() + " " + step.body() : step.body()));
+            arguments.add(bytes(voting ? step.ballotBody() : step.body()));
         }
         return run(node, slot, Script.STEPS, keys, arguments);
     }
@@ -131,7 +154,8 @@ final class Scripts {
             all[next++] = bytes(root + "absent");
         }
         all[next++] = grace;
-        all[next++] = bytes(node.incarnation);
+        Tenure tenure = node.tenure;
+        all[next++] = bytes(layout.cluster() ? tenure.first(slot) + " " + tenure.epoch() + " " + node.incarnation : "");
         for (byte[] argument : arguments) {
             all[next++] = argument;
         }
@@ -139,7 +163,7 @@ final class Scripts {
     }
 
     private Listed listed(Name name, Reply row) {
-        String[] body = row.text(1).split(" ", 2);
+        String[] body = row.text(1).split(" ", 3); // A RedLock vote has a number after its details.
         long token = row.number(2);
         Claim claim = new Claim(name, row.text(0), new Mode(Integer.parseInt(body[0])), body[1]);
         Duration left = row.number(3) < 0 ? null : Duration.ofMillis(row.number(3));

@@ -3,20 +3,28 @@ package dev.holdfast.redis;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
-/** One address, which is taken to be the only primary that there is. */
+/**
+ * One address, which leads to the only primary that there is.
+ *
+ * <p>A host fails over by promoting a replica and pointing the address at it, and may leave connections to the old
+ * primary open. That server cannot tell a promoted replica from a dead one, but the address can. So a server that
+ * replicates is vouched for while all of its replicas follow it, and otherwise by a new connection that reaches it.
+ */
 final class Standalone extends Topology {
-    private final Node node;
+    private final Dialer dialer;
+    private final Options options;
+    private final Scripts scripts;
+    private volatile Node node;
     private volatile boolean admitted;
+    private volatile boolean replicates;
+    private volatile String vouchedId = "";
 
-    Standalone(Dialer dialer, Options options, Address address) {
+    Standalone(Dialer dialer, Options options, Scripts scripts, Address address) {
         super(dialer);
-        node = new Node(dialer, address, (same, info) -> {
-            info.require(options, false);
-            if (!admitted) {
-                info.requirePrimary();
-                admitted = true;
-            }
-        });
+        this.dialer = dialer;
+        this.options = options;
+        this.scripts = scripts;
+        node = new Node(dialer, address, this::admit);
     }
 
     @Override
@@ -30,12 +38,60 @@ final class Standalone extends Topology {
     }
 
     @Override
-    CompletableFuture<Boolean> ask() {
-        return CompletableFuture.completedFuture(true);
+    boolean hasWitnesses() {
+        return replicates;
+    }
+
+    /** The subscription has a connection of its own, which may still lead to an old primary. */
+    @Override
+    boolean trusts(Node via, String replicationId) {
+        return !replicates || (replicationId.equals(vouchedId) && super.trusts(via, replicationId));
     }
 
     @Override
-    boolean hasWitnesses() {
-        return false;
+    CompletableFuture<Boolean> ask() {
+        if (options.grace().isZero()) {
+            return CompletableFuture.completedFuture(true); // A new primary would not wait for this one's holders.
+        }
+        long askedAt = config.nanoTime();
+        return scripts.replicas(node).thenCompose(seen -> {
+            replicates = seen.replicates();
+            return seen.missesOne()
+                    ? redial(seen.id(), askedAt)
+                    : CompletableFuture.completedFuture(vouch(seen.id(), askedAt));
+        });
+    }
+
+    /** Finds out where the address leads now, and moves there. */
+    private CompletableFuture<Boolean> redial(String id, long askedAt) {
+        Node old = node;
+        Node fresh = new Node(dialer, old.address, this::admit);
+        return scripts.replicas(fresh).handle((seen, error) -> {
+            if (error != null) {
+                fresh.retire();
+                throw Futures.cause(error);
+            }
+            if (seen.id().equals(id)) {
+                fresh.retire();
+            } else {
+                node = fresh;
+                old.retire();
+            }
+            return vouch(seen.id(), askedAt);
+        });
+    }
+
+    private boolean vouch(String id, long askedAt) {
+        vouchedId = id;
+        node.vouchedAt = askedAt;
+        return true;
+    }
+
+    private void admit(Node connected, ServerInfo info) {
+        info.require(options, false);
+        if (!admitted) {
+            info.requirePrimary();
+            admitted = true;
+        }
     }
 }

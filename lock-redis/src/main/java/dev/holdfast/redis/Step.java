@@ -10,8 +10,9 @@ import dev.holdfast.spi.Request;
  * @param claim to which claim
  * @param number the claim's token, or in RedLock its place in the queue; only RedLock sends it
  * @param lastStamp the highest stamp that a yield may take back
+ * @param attempt in RedLock, a number that rises with each of the claim's steps
  */
-record Step(char letter, Claim claim, long number, long lastStamp) {
+record Step(char letter, Claim claim, long number, long lastStamp, long attempt) {
     static final char ENQUEUE = 'E';
     static final char TRY = 'T';
     static final char CHECK = 'C';
@@ -33,7 +34,7 @@ record Step(char letter, Claim claim, long number, long lastStamp) {
     static final long MISMATCH = -10;
 
     Step(char letter, Claim claim, long number) {
-        this(letter, claim, number, 0);
+        this(letter, claim, number, 0, 0);
     }
 
     static char letterOf(Request.Action action) {
@@ -49,7 +50,11 @@ record Step(char letter, Claim claim, long number, long lastStamp) {
     /** The claim's mode and details, for the steps that store them. */
     String body() {
         boolean needed = letter != RELEASE && letter != CHECK && letter != RENEW;
-        String body = needed ? claim.mode().code() + " " + claim.details() : "";
-        return letter == YIELD ? lastStamp + " " + body : body;
+        return needed ? claim.mode().code() + " " + claim.details() : "";
+    }
+
+    /** The body as RedLock sends it, after its numbers. */
+    String ballotBody() {
+        return number + " " + attempt + " " + (letter == YIELD ? lastStamp + " " : "") + body();
     }
 }

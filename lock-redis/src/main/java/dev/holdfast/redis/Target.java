@@ -68,7 +68,7 @@ record Target(
         return switch (kind) {
             case "sentinel" -> new Sentinels(sentinel, data, options, primaryName, seeds, mapping);
             case "cluster" -> new Cluster(data, options, scripts, seeds, mapping);
-            default -> new Standalone(data, options, seeds.get(0));
+            default -> new Standalone(data, options, scripts, seeds.get(0));
         };
     }
 

@@ -13,10 +13,10 @@ import org.redisson.client.RedisTryAgainException;
  * Which server is the primary, and until when its word counts.
  *
  * <p>A primary that is cut off with its clients goes on answering after a replica has replaced it. So where there are
- * witnesses (Sentinels, or the Cluster's primaries), a lease runs from when a majority of them last called it healthy,
- * which is before any promotion, and so it ends within the new primary's grace. The old primary could also expire a
- * claim that has moved on to the new one, and grant to a rival. So an answer counts only within 0.3 of a lease of that
- * time, and {@code contended.lua} carries no claim over that could expire so soon.
+ * witnesses (most Sentinels, most of the Cluster's primaries, or a hosted address), a lease runs from when they last
+ * called it healthy, which is before any promotion, and so it ends within the new primary's grace. The old primary could
+ * also expire a claim that has moved on to the new one, and grant to a rival. So an answer counts only within 0.3 of a
+ * lease of that time, and {@code contended.lua} carries no claim over that could expire so soon.
  */
 abstract class Topology {
     private static final long MOVE_RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(20);
@@ -43,6 +43,11 @@ abstract class Topology {
 
     /** Asks the witnesses, on the loop. It follows a failover, and sets {@link Node#vouchedAt}. */
     abstract CompletableFuture<Boolean> ask();
+
+    /** Blocks for the first look at the servers. */
+    void open() {
+        Futures.await(refresh());
+    }
 
     boolean hasWitnesses() {
         return true;
@@ -100,8 +105,8 @@ abstract class Topology {
         long repliedAt = config.nanoTime();
         return (isVouchedFor(node, repliedAt) ? CompletableFuture.completedFuture(true) : refresh()).thenApply(done -> {
             if (!isVouchedFor(node, repliedAt)) {
-                throw new LockUnavailableException("Redis at " + node.address + " answers, but no majority of " + config
-                        + " confirms that it is still a primary");
+                throw new LockUnavailableException("Redis at " + node.address + " answers, but the witnesses of "
+                        + config + " do not confirm that it is still a primary");
             }
             long vouchedAt = node.vouchedAt;
             return new Answer<>(node, reply, vouchedAt - sentAt < 0 ? vouchedAt : sentAt);

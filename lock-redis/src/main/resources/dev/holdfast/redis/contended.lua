@@ -92,7 +92,8 @@ end
 
 -- An old primary may still be running, and it grants to a rival once a claim runs out there. Its clients accept that
 -- for up to 0.3 of a lease after this server took over, so a claim that was to run out by then cannot go on here.
-local overlap = (cluster or string.find(traits, 'sentinel', 1, true)) and since + 0.3 * grace or 0
+local overlap = since + 0.3 * grace
+if now >= overlap or voting or (find(traits, 'single', 1, true) and not predecessor()) then overlap = 0 end
 
 -- Extends a claim that is there, with a new body if one is given.
 local function extend(key, id, newBody)
@@ -135,6 +136,10 @@ end
 
 local function claim(key, id, body, place, waits)
   if inGrace() then return IN_GRACE end
+  if waits and not voting and isShutOut(key, id, body) and call('HEXISTS', waitersOf(key), id) == 0 then
+    wait(key, id, renewed, body, nextToken())
+    return WAITING
+  end
   local mode, known = tonumber(string.match(body, '^%S+')), call('EXISTS', key, waitersOf(key)) > 0
   if not known then return grant(key, id, renewed, mode, body) end
   if call('HEXISTS', key, id) + call('HEXISTS', waitersOf(key), id) > 0 then return step.C(key, id) end

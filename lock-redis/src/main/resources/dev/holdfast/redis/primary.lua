@@ -1,12 +1,25 @@
 -- Starts every script: the clock, the token counter, and since when this server has been the primary.
--- KEYS[1] is the state hash. ARGV[1] is the restart grace in ms. ARGV[2] is what probe.lua last said of this node.
+-- KEYS[1] is the state hash, and ARGV[1] the restart grace in ms. ARGV[2] is empty outside a Cluster. In one it is
+-- '<first> <epoch> <probed>': the client has seen this node serve this slot from its config epoch <first> to <epoch>,
+-- and <probed> is what probe.lua last said of the node.
 local call, try = redis.call, redis.pcall
 local state, grace = KEYS[1], tonumber(ARGV[1])
-local micros, now, since, counter, replid
+local micros, now, since, counter, replid, replication, reserving
 
 -- Lua's own conversion keeps only 14 digits.
 local function digits(number)
   return string.format('%.0f', number)
+end
+
+-- At maxmemory, Redis refuses a script's HSET only if it is its first write. This write changes nothing, so that what
+-- is already stored can go on. It fails on a replica.
+local function useReserve()
+  reserving = reserving or call('HDEL', state, '-')
+end
+
+local function save(...)
+  useReserve()
+  call('HSET', state, ...)
 end
 
 local function info(section)
@@ -16,54 +29,88 @@ local function info(section)
   return ''
 end
 
--- Changes whenever the data here may have stopped being all that was confirmed.
-local function incarnation()
-  local flushes = 0
-  for calls in string.gmatch(info('commandstats'), 'cmdstat_flush%a+:calls=(%d+)') do flushes = flushes + calls end
-  return replid .. ' ' .. flushes .. ' ', flushes
-end
-
--- The state is missing, or another incarnation wrote it. Finds a time that is not before this one began, and saves it.
-local function takeOver(saved, replication)
-  local server = info('server')
-  local run = string.match(server, 'run_id:(%x+)') or ''
-  local former = string.match(replication, 'master_replid2:(0*[1-9a-f]%x*)')
-  local mine, flushes = incarnation()
-  if saved[3] and saved[5] == run and not former then
-    since = tonumber(saved[3]) -- A backlog was made or freed, which changes the id and loses nothing.
-  elseif saved[1] and saved[4] ~= former and tonumber(saved[1]) > micros - 6000 * grace then
-    since = now -- In use until lately, somewhere else: a slot that moved here.
-  elseif string.sub(ARGV[2], 1, #mine) == mine then
-    since = tonumber(string.sub(ARGV[2], #mine + 1))
-  elseif former or flushes > 0 then
-    since = now
-  else
-    local uptime = string.match(server, 'uptime_in_seconds:(%d+)') or 0
-    since = math.min(now, (math.floor(now / 1000) - uptime + 1) * 1000)
-  end
-  call('HSET', state, 'since', digits(since), 'replid', replid, 'run', run)
-end
-
--- Sets the variables above. It fails on a replica.
-local function look()
-  if now then return end
+local function observe()
   local time = call('TIME')
-  local saved = call('HMGET', state, 'token', 'clock', 'since', 'replid', 'run')
-  local replication = info('replication')
+  replication = info('replication')
   micros = time[1] * 1000000 + time[2]
   now = math.floor(micros / 1000)
   if string.find(replication, 'role:slave', 1, true) then error({err = 'READONLY this server is a replica'}) end
   local _, label = string.find(replication, 'master_replid:', 1, true)
   replid = label and string.sub(replication, label + 1, label + 40) or '-'
-  if saved[4] == replid then
+end
+
+-- The replication id of the primary that this one replaced, if it did.
+local function predecessor()
+  return string.match(replication, 'master_replid2:(0*[1-9a-f]%x*)')
+end
+
+local function flushes()
+  local count = 0
+  for calls in string.gmatch(info('commandstats'), 'cmdstat_flush%a+:calls=(%d+)') do count = count + calls end
+  return count
+end
+
+-- A time since which this server has forgotten nothing that it confirmed, from what it says of itself.
+local function began()
+  if predecessor() or flushes() > 0 then return now end
+  local uptime = string.match(info('server'), 'uptime_in_seconds:(%d+)') or 0
+  return math.min(now, (math.floor(now / 1000) - uptime + 1) * 1000)
+end
+
+-- Two marks of a Cluster node. The first changes whenever it gains a slot, even one that it had before: that raises
+-- its config epoch. The second also changes whenever its data may have stopped being all that was confirmed.
+local function marks()
+  local nodes = call('CLUSTER', 'NODES')
+  local at = string.find(nodes, ' myself,', 1, true)
+  local epoch, ranges = string.match(nodes, '^ %S+ %S+ %d+ %d+ (%d+) %a+([%d %-]*%d)', at)
+  local slots = redis.sha1hex(epoch .. ranges)
+  return slots, replid .. ' ' .. flushes() .. ' ' .. slots .. ' '
+end
+
+-- Since when this node has served all of its slots without a break, if the client's word on that is still true.
+local function probed(mark)
+  local word = string.match(ARGV[2], '^%d+ %d+ (.*)')
+  if string.sub(word, 1, #mark) == mark then return math.min(now, tonumber(string.sub(word, #mark + 1))) end
+end
+
+-- The state is missing, or another incarnation wrote it, or its slot may have been away. Finds a time that is not
+-- before this server took over, and saves it.
+local function takeOver(saved, epoch, away)
+  local run, former = string.match(info('server'), 'run_id:(%x+)') or '', predecessor()
+  if saved[3] and saved[5] == run and not former and not away then
+    since = tonumber(saved[3]) -- A backlog was made or freed, which changes the id and loses nothing.
+  elseif epoch then
+    -- A slot can arrive with no trace of its holders, so the node's own age says nothing unless its slots are the same.
+    local slots, mark = marks()
+    local known = call('HMGET', state, 'slots', 'settled')
+    since = probed(mark) or known[1] == slots and math.min(now, math.max(began(), known[2])) or now
+  elseif saved[1] and saved[4] ~= former and tonumber(saved[1]) > micros - 6000 * grace then
+    since = now -- In use until lately, perhaps somewhere else.
+  else
+    since = began()
+  end
+  save('since', digits(since), 'replid', replid, 'run', run)
+end
+
+-- Sets the variables above. It fails on a replica.
+local function look()
+  if now then return end
+  observe()
+  local saved = call('HMGET', state, 'token', 'clock', 'since', 'replid', 'run', 'epoch')
+  local first, epoch = string.match(ARGV[2], '^(%d+) (%d+)')
+  local confirmed = tonumber(saved[6]) or 0
+  local away = first and confirmed < tonumber(first)
+  local ours = saved[4] == replid and not away
+  if ours then
     since = tonumber(saved[3])
     if since > now then -- The clock went back, which must not lengthen the grace.
       since = now
-      call('HSET', state, 'since', digits(since))
+      save('since', digits(since))
     end
   else
-    takeOver(saved, replication)
+    takeOver(saved, epoch, away)
   end
+  if epoch and (not ours or confirmed < tonumber(epoch)) then save('epoch', epoch) end
   -- A counter that is ahead of the clock runs at half its speed. So the clock catches up, and meanwhile a lease that
   -- runs out still leaves behind the tokens that its holder could have passed on.
   counter = math.max(micros, (saved[1] or 0) + math.floor(math.max(0, micros - (saved[2] or micros)) / 2))
@@ -72,3 +119,4 @@ end
 local function inGrace()
   return now < since + grace
 end
+

@@ -1,3 +1,14 @@
--- Returns the ms of grace that are left, the time in µs, and the ARGV[2] of later calls to this node.
+-- Returns the ms of grace that are left, the time in µs, and in a Cluster the <probed> of later calls to this node.
 look()
-return {math.max(0, since + grace - now), micros, incarnation() .. digits(since)}
+local word = ''
+if ARGV[2] ~= '' then
+  local slots, mark = marks()
+  local known = call('HMGET', state, 'slots', 'settled')
+  local settled = known[1] == slots and tonumber(known[2])
+  if not settled or settled > now then
+    settled = probed(mark) or now
+    save('slots', slots, 'settled', digits(settled))
+  end
+  word = mark .. digits(math.max(since, settled))
+end
+return {math.max(0, since + grace - now), micros, word}

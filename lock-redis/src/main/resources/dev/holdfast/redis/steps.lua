@@ -7,7 +7,10 @@ end
 for i = 1, #steps do
   if not answers[i] then
     local body, number = ARGV[6 + 2 * i], nil
-    if voting then number, body = string.match(body, '^(%d+) (.*)') end
+    if voting then
+      number, attempt, body = string.match(body, '^(%d+) (%d+) (.*)')
+      attempt = tonumber(attempt)
+    end
     local ok, answer = pcall(step[string.sub(steps, i, i)], KEYS[1 + i], ARGV[5 + 2 * i], body, tonumber(number))
     answers[i] = ok and answer or tostring(type(answer) == 'table' and answer.err or answer)
   end

@@ -39,10 +39,11 @@ class BallotTest {
         Ballot ballot = begin(Request.Action.ENQUEUE);
         ballot.count(replies(7, 9, Step.WAITING), 0, 100);
         assertThat(ballot.outcome).isNull();
-        assertThat(ballot.next(0)).isEqualTo(new Step(Step.STAMP, claim, 9, 9));
+        assertThat(ballot.next(0)).isEqualTo(new Step(Step.STAMP, claim, 9, 9, 1));
         assertThat(ballot.floor()).isEqualTo(9);
         ballot.count(replies(9, 9), 0, 200);
         assertThat(ballot.outcome).isEqualTo(new Outcome.Granted(9, 200));
+        assertThat(begin(Request.Action.UPDATE).next(0)).isEqualTo(new Step(Step.UPDATE, claim, 9, 9, 2));
     }
 
     @Test
@@ -73,7 +74,7 @@ class BallotTest {
         Ballot ballot = begin(Request.Action.ENQUEUE);
         ballot.count(replies(100, 90, Step.BEHIND_VOTE), 0, 0);
         ballot.count(replies(Step.GONE, 100, Step.GONE), 0, 0);
-        assertThat(ballot.next(0)).isEqualTo(new Step(Step.YIELD, claim, 1, 100));
+        assertThat(ballot.next(0)).isEqualTo(new Step(Step.YIELD, claim, 1, 100, 1));
 
         ballot.count(replies(Step.GONE, 95, 96), 0, 0);
         assertThat(ballot.next(0).number()).isGreaterThan(100);

@@ -7,6 +7,7 @@ import static dev.holdfast.spi.Request.Action.RELEASE;
 import static dev.holdfast.spi.Request.Action.TRY;
 import static dev.holdfast.spi.Request.Action.UPDATE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Mode;
@@ -15,6 +16,7 @@ import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.Turn;
+import dev.holdfast.testbed.Ports;
 import dev.holdfast.testbed.RedisConsole;
 import dev.holdfast.testbed.RedisServer;
 import java.time.Duration;
@@ -214,6 +216,38 @@ class QueueTest {
         assertThat(bare.renew(claim)).isInstanceOf(Outcome.Kept.class);
         assertThat(bare.apply(RELEASE, claim)).isEqualTo(Outcome.GONE);
         assertThat(bare.store.claims(Name.of("a")).join()).isEmpty();
+    }
+
+    @Test
+    void aFullServerKeepsEveryKindOfClaimGoingAndRefusesOnlyNewOnes() {
+        Claim reader = bare.claim("a", Mode.SHARED);
+        Claim waiter = bare.claim("a");
+        Claim permit = bare.claim("b", new Mode(2));
+        List.of(reader, waiter, permit).forEach(claim -> bare.apply(ENQUEUE, claim));
+        RedisConsole.ask(server.leader(), "DEL", "holdfast:state");
+        RedisConsole.ask(server.leader(), "CONFIG", "SET", "maxmemory", "1");
+
+        assertThat(bare.store.read(Name.of("r")).join()).isNull();
+        for (Claim claim : List.of(reader, waiter, permit)) {
+            assertThat(bare.renew(claim)).isInstanceOf(Outcome.Kept.class);
+            assertThat(bare.apply(UPDATE, claim)).isInstanceOf(Outcome.Kept.class);
+        }
+        assertThatThrownBy(() -> bare.take(bare.claim("new"))).hasMessageContaining("maxmemory");
+        assertThat(bare.apply(RELEASE, reader)).isEqualTo(Outcome.GONE);
+        assertThat(bare.apply(CHECK, waiter)).isInstanceOf(Outcome.Granted.class);
+    }
+
+    @Test
+    void aTryOnATakenNameAsksTheServerNothingAboutItself() {
+        Claim holder = bare.claim("a");
+        long token = bare.take(holder);
+        RedisConsole.ask(server.leader(), "CONFIG", "RESETSTAT");
+        assertThat(bare.apply(TRY, bare.claim("a"))).isEqualTo(Outcome.GONE);
+        assertThat(RedisConsole.ask(server.leader(), "INFO", "commandstats")).doesNotContain("_info:", "_time:", "_z");
+        assertThat(((Outcome.Granted) bare.apply(TRY, holder)).token()).isEqualTo(token);
+
+        RedisConsole.ask(server.leader(), "REPLICAOF", "127.0.0.1", Ports.free());
+        assertThatThrownBy(() -> bare.apply(TRY, bare.claim("a"))).hasMessageContaining("READONLY");
     }
 
     @Test

@@ -139,18 +139,51 @@ class RedLockTest {
         run(node, new Step(Step.ENQUEUE, claim, 1));
         run(node, new Step(Step.STAMP, claim, 200));
 
-        run(node, new Step(Step.YIELD, claim, 1, 0));
+        run(node, new Step(Step.YIELD, claim, 1, 0, 1));
         run(node, new Step(Step.STAMP, claim, 100));
-        run(node, new Step(Step.YIELD, claim, 1, 100));
-        assertThat(RedisConsole.ask(node, "HGET", KEY, claim.id())).isEqualTo("200 0 0 host=test");
+        run(node, new Step(Step.YIELD, claim, 1, 100, 2));
+        assertThat(RedisConsole.ask(node, "HGET", KEY, claim.id())).startsWith("200 0 0 host=test");
 
-        run(node, new Step(Step.YIELD, claim, 1, 200));
-        assertThat(RedisConsole.ask(node, "HGET", KEY, claim.id())).isEqualTo("0 0 0 host=test");
+        run(node, new Step(Step.YIELD, claim, 1, 200, 3));
+        assertThat(RedisConsole.ask(node, "HGET", KEY, claim.id())).isEqualTo("0 0 0 host=test 3");
+    }
+
+    @Test
+    void aLateYieldLeavesAVoteThatALaterStepWasOffered() {
+        Node node = nodes.get(0);
+        BareStore bare = bare();
+        Claim claim = bare.claim("a");
+        Claim older = bare.claim("a");
+        run(node, new Step(Step.ENQUEUE, claim, 2, 0, 1));
+        run(node, new Step(Step.ENQUEUE, older, 1, 0, 1));
+        run(node, new Step(Step.CHECK, claim, 2, 0, 3));
+
+        run(node, new Step(Step.YIELD, claim, 2, 0, 2));
+        assertThat(RedisConsole.list(node, "HKEYS", KEY)).containsExactly(claim.id());
+        run(node, new Step(Step.YIELD, claim, 2, 0, 4));
+        assertThat(RedisConsole.list(node, "HKEYS", KEY)).containsExactly(older.id());
+    }
+
+    @Test
+    void aLateYieldLeavesTheCopyOfAFailedStampThatARenewalHasCounted() {
+        Node node = nodes.get(0);
+        BareStore bare = bare();
+        Claim claim = bare.claim("a");
+        long token = bare.take(claim);
+        // This server missed the stamp that won, and the yield before it is still on its way.
+        soon().until(() -> RedisConsole.ask(node, "HGET", KEY, claim.id()).startsWith(token + " "));
+        RedisConsole.ask(node, "HSET", KEY, claim.id(), "100 0 0 host=test");
+        run(node, new Step(Step.ENQUEUE, bare.claim("a"), 1));
+        nodes.get(1).kill();
+        assertThat(bare.renew(claim)).isInstanceOf(Outcome.Kept.class);
+
+        run(node, new Step(Step.YIELD, claim, 2, 100, 1));
+        assertThat(RedisConsole.list(node, "HKEYS", KEY)).containsExactly(claim.id());
     }
 
     private static void run(Node node, Step step) {
         String id = step.claim().id();
-        String body = step.number() + " " + step.body();
+        String body = step.ballotBody();
         RedisConsole.ask(
                 node,
                 "EVAL",

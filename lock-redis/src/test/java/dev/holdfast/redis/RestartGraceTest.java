@@ -151,7 +151,7 @@ class RestartGraceTest {
         return clients.add(new BareStore(server.plainUrl(), HOUR, HOUR));
     }
 
-    private static void assertInGrace(Outcome outcome) {
+    static void assertInGrace(Outcome outcome) {
         assertThat(outcome)
                 .isInstanceOfSatisfying(
                         Outcome.Failed.class,

@@ -1,0 +1,19 @@
+-- Returns this server's replication id, whether it replicates, and whether a replica is missing, and so may have been
+-- promoted. The count is kept here for clients that connect later. A replica is missed for ten minutes.
+look()
+local present = 0
+for lag in string.gmatch(replication, 'state=online,offset=%d+,lag=(%d+)') do
+  if tonumber(lag) < 2 then present = present + 1 end
+end
+local backlog = string.find(replication, 'repl_backlog_active:1', 1, true) and 1 or 0
+local saved = call('HMGET', state, 'replicas', 'missed')
+local expected, missed = tonumber(saved[1]) or backlog, tonumber(saved[2]) or 0
+if present < expected and missed == 0 then
+  missed = now
+elseif present >= expected or now - missed > 600000 then
+  expected, missed = present, 0
+end
+if expected ~= tonumber(saved[1] or 0) or missed ~= tonumber(saved[2] or 0) then
+  save('replicas', expected, 'missed', digits(missed))
+end
+return {replid, math.max(backlog, expected), missed}

@@ -1,0 +1,87 @@
+package dev.holdfast.redis;
+
+import static dev.holdfast.redis.Clients.LEASE;
+import static dev.holdfast.redis.Clients.ask;
+import static dev.holdfast.redis.Clients.assertStaysValid;
+import static dev.holdfast.redis.Clients.assertTakesOver;
+import static dev.holdfast.redis.Clients.hold;
+import static dev.holdfast.redis.Clients.soon;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.Hold;
+import dev.holdfast.LockClient;
+import dev.holdfast.testbed.Node;
+import dev.holdfast.testbed.Ports;
+import dev.holdfast.testbed.RedisConsole;
+import dev.holdfast.testbed.RedisServer;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** One address in front of a primary and its replicas, as a host offers it. */
+class HostedFailoverTest {
+    @RegisterExtension
+    final Clients clients = new Clients();
+
+    private final RedisServer server =
+            clients.add(RedisServer.start(RedisServer.process("--repl-diskless-sync-delay", "0")));
+    private final Node replica = addReplica();
+
+    @Test
+    void anOldPrimaryThatStillServesItsClientsKeepsNobodyValid() {
+        LockClient stranded = clients.guarded(server.plainUrl());
+        RedisConsole.ask(replica, "REPLICAOF", "NO", "ONE");
+        failOverUnder(stranded);
+    }
+
+    @Test
+    @Tag("long")
+    void norOneThatConnectedAfterTheReplicaLeftWhileAnotherStillFollows() {
+        addReplica();
+        clients.guarded(server.plainUrl()).close();
+        RedisConsole.ask(replica, "REPLICAOF", "NO", "ONE");
+        failOverUnder(clients.guarded(server.plainUrl()));
+    }
+
+    @Test
+    @Tag("long")
+    void aHealthyReplicaCostsNoConnectionsAndADeadOneNoHold() {
+        Hold hold = hold(clients.guarded(server.plainUrl()), "a");
+        soon().until(() -> {
+            long before = connections();
+            assertStaysValid(hold, LEASE.dividedBy(2));
+            return connections() == before + 1;
+        });
+        replica.kill();
+        assertStaysValid(hold, LEASE.plusSeconds(1));
+        hold.close();
+        assertThat(hold(clients.guarded(server.plainUrl()), "a").isValid()).isTrue();
+    }
+
+    /** Gives the primary's port to the promoted replica. The connections to the old primary stay open. */
+    private void failOverUnder(LockClient stranded) {
+        Hold hold = hold(stranded, "a");
+        RedisConsole.ask(server.leader(), "CONFIG", "SET", "port", Ports.free());
+        RedisConsole.ask(replica, "CONFIG", "SET", "port", server.port());
+
+        Hold successor = assertTakesOver(ask(clients.guarded(server.plainUrl()), "a"), hold);
+        successor.close();
+        assertTakesOver(ask(stranded, "a"), successor);
+    }
+
+    private Node addReplica() {
+        Node added = clients.add(RedisServer.start(
+                        RedisServer.process("--replicaof", "127.0.0.1", Integer.toString(server.port()))))
+                .leader();
+        soon().until(() -> RedisConsole.ask(server.leader(), "INFO", "replication")
+                        .contains("port=" + added.port() + ",state=online")
+                && RedisConsole.ask(added, "INFO", "replication").contains("master_link_status:up"));
+        return added;
+    }
+
+    private long connections() {
+        String stats = RedisConsole.ask(server.leader(), "INFO", "stats");
+        return Long.parseLong(
+                ServerInfo.parse(Address.parse(server.address()), stats).get("total_connections_received"));
+    }
+}
