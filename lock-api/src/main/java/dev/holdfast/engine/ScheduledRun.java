@@ -52,7 +52,9 @@ final class ScheduledRun implements RunOnce {
 
     @Override
     public Optional<Hold> tryStart() {
-        OpenHold hold = Stages.result(lock.claim(0, null)).orElse(null);
+        CompletableFuture<Optional<OpenHold>> attempt = lock.claim(0, null);
+        route.scheduler.await(attempt, HoldTerms.FOREVER);
+        OpenHold hold = Stages.result(attempt).orElse(null);
         if (hold == null) {
             return Optional.empty();
         }

@@ -18,11 +18,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
-class LeaseTest extends SimulatedTest {
-    private final World.Machine machine = world.new Machine();
-    private final LockClient client = machine.builder("sim:a").build();
-    private final LockClient rival = builder("sim:a").build();
-
+class LeaseTest extends TwoClientTest {
     @Test
     void aHoldOutlivesManyLeases() {
         Hold hold = take(client.lock("x"));

@@ -1,13 +1,11 @@
 package dev.holdfast.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
-import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.Migration;
 import dev.holdfast.config.Scope;
@@ -15,49 +13,28 @@ import dev.holdfast.spi.Name;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class MigrationTest extends SimulatedTest {
-    private LockClient.Builder bridged(String from, String to) {
-        return builder("sim:" + from).set("holdfast.migrate-to", "sim:" + to);
-    }
-
-    private static Migration.Status cutover(LockClient.Builder builder) {
-        try (Migration migration = builder.migration(builder.migrating().get(0))) {
-            return migration.cutover(step -> {});
-        }
-    }
-
-    private static void assertRefused(Runnable mistake, String step) {
-        assertThatThrownBy(mistake::run).isInstanceOf(LockConfigException.class).hasMessageContaining(step);
-    }
-
-    private boolean isFree(LockClient client, String name) {
-        Optional<Hold> hold = world.finish(client.lock(name).tryAcquireAsync(Duration.ZERO));
-        hold.ifPresent(Hold::close);
-        return hold.isPresent();
-    }
-
+class MigrationTest extends MigratingTest {
     @Test
     void aHoldStaysValidAndExcludesThroughEveryStep() {
         builder("sim:a").raiseTokens("default", 1L << 51);
         LockClient old = builder("sim:a").build();
         LockClient bridge = bridged("a", "b").build();
         Hold hold = take(bridge.lock("x"));
-        assertThat(isFree(old, "x")).isFalse();
+        assertThat(isFree(old.lock("x"))).isFalse();
         take(old.lock("y"));
-        assertThat(isFree(bridge, "y")).isFalse();
+        assertThat(isFree(bridge.lock("y"))).isFalse();
         old.close();
         world.runFor(LEASE + 100 * MS);
 
         assertThat(cutover(bridged("a", "b")).nextStep()).startsWith("Roll out holdfast.url=sim:b");
         LockClient moved = builder("sim:b").build();
-        assertThat(isFree(moved, "x")).isFalse();
+        assertThat(isFree(moved.lock("x"))).isFalse();
         world.runFor(LEASE);
         assertThat(moved.inspect("x").orElseThrow().holders().get(0).token()).isEqualTo(hold.token());
         hold.close();
@@ -108,9 +85,9 @@ class MigrationTest extends SimulatedTest {
         assertRefused(bridged("a", "c")::build, "same holdfast.migrate-to");
         assertRefused(bridged("d", "b")::build, "already has the locks");
         assertRefused(bridged("b", "a")::build, "still moving");
-        assertThat(isFree(old, "x")
-                        && isFree(bridge, "x")
-                        && isFree(builder("sim:c").build(), "x"))
+        assertThat(isFree(old.lock("x"))
+                        && isFree(bridge.lock("x"))
+                        && isFree(builder("sim:c").build().lock("x")))
                 .isTrue();
 
         old.close();
@@ -124,7 +101,7 @@ class MigrationTest extends SimulatedTest {
     void aTargetThatIsAlreadyInUseIsRefused() {
         LockClient early = builder("sim:b").build();
         assertRefused(bridged("a", "b")::build, "before the cutover");
-        assertThat(isFree(early, "x")).isTrue();
+        assertThat(isFree(early.lock("x"))).isTrue();
     }
 
     @Test
@@ -146,7 +123,7 @@ class MigrationTest extends SimulatedTest {
         bridge.close();
         assertThat(tokenOf(builder("sim:a").build().lock("x"))).isGreaterThan(before);
         assertThat(migration.abandon().phase()).isEqualTo(Migration.Phase.NOT_STARTED);
-        assertThat(isFree(builder("sim:b").build(), "x")).isTrue();
+        assertThat(isFree(builder("sim:b").build().lock("x"))).isTrue();
     }
 
     @Test
@@ -191,7 +168,7 @@ class MigrationTest extends SimulatedTest {
         world.runFor(LEASE + 500 * MS);
         cutover(bridged("b", "a"));
         world.runFor(2 * LEASE);
-        assertThat(isFree(builder("sim:a").build(), "x")).isTrue();
+        assertThat(isFree(builder("sim:a").build().lock("x"))).isTrue();
         assertRefused(() -> take(stale.lock("x")), "Restart this node");
     }
 
@@ -205,7 +182,7 @@ class MigrationTest extends SimulatedTest {
         only.apply("y").build().close();
         LockClient incoming = only.apply("z").build();
         cutover(only.apply("y"));
-        assertThat(isFree(incoming, "z:1")).isTrue();
+        assertThat(isFree(incoming.lock("z:1"))).isTrue();
     }
 
     @Test
@@ -258,7 +235,7 @@ class MigrationTest extends SimulatedTest {
         setControl("a", null);
         world.runFor(LEASE / 2);
         assertRefused(builder("sim:a")::build, "have moved");
-        assertThat(isFree(bridge, "x")).isTrue();
+        assertThat(isFree(bridge.lock("x"))).isTrue();
     }
 
     @Test

@@ -5,6 +5,7 @@ import static dev.holdfast.engine.World.MS;
 import dev.holdfast.BackendInfo;
 import dev.holdfast.Capability;
 import dev.holdfast.Consistency;
+import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.mem.MemStore;
 import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.Claim;
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** {@code sim:<space>}: the in-process store behind a network that delays, reorders, repeats and loses messages. */
 final class SimBackend implements Backend {
     static final long LONGEST_DELAY = 700 * MS;
+    private static final int PAGE = 40;
 
     private final World world;
     private final World.Machine machine;
@@ -46,7 +48,17 @@ final class SimBackend implements Backend {
     @Override
     public LockStore open(StoreConfig config, LockStore.Listener listener) {
         String space = config.path() + (config.namespace().equals("default") ? "" : "/" + config.namespace());
+        machine.wire(space).listener = listener;
+        machine.wire(space).open++;
         return new Remote(space, new MemStore(world.space(space), config, new Notices(listener)));
+    }
+
+    /** Each page repeats the last name of the one before, as a real store's may. */
+    private static LockStore.Page page(List<Name> names, @Nullable String cursor) {
+        int from = cursor == null ? 0 : Integer.parseInt(cursor);
+        int to = Math.min(names.size(), from + PAGE);
+        return new LockStore.Page(
+                names.subList(Math.min(from, to), to), to == names.size() ? null : String.valueOf(to - 1));
     }
 
     private boolean strikes() {
@@ -58,11 +70,11 @@ final class SimBackend implements Backend {
     }
 
     /** Sends a message: never, once or twice. */
-    private void carry(BiConsumer<Long, Runnable> wire, Runnable message) {
+    private void carry(BiConsumer<Long, Runnable> way, Runnable message) {
         if (machine.cutUntil <= world.now() && !strikes()) {
-            wire.accept(latency(), message);
+            way.accept(latency(), message);
             if (strikes()) {
-                wire.accept(latency(), message);
+                way.accept(latency(), message);
             }
         }
     }
@@ -98,23 +110,33 @@ final class SimBackend implements Backend {
         }
     }
 
-    private final class Remote implements LockStore {
+    final class Remote implements LockStore {
         private final String space;
-        private final MemStore store;
+        final MemStore store;
+        private final Wire wire;
         private final int window = world.faultRate > 0 ? 1 + world.random.nextInt(3) : 1;
 
         Remote(String space, MemStore store) {
             this.space = space;
             this.store = store;
+            this.wire = machine.wire(space);
         }
 
-        private <T> CompletableFuture<T> call(Supplier<CompletableFuture<T>> request) {
+        private <T> CompletableFuture<T> call(Call call, Supplier<CompletableFuture<T>> request) {
+            wire.calls.merge(call, 1, Integer::sum);
+            if (wire.failing.containsKey(call)) {
+                throw wire.failing.get(call);
+            }
+            long out = wire.lateRequests.getOrDefault(call, 0L);
+            long back = wire.lateReplies.getOrDefault(call, 0L);
             CompletableFuture<T> reply = new CompletableFuture<>();
             if (!machine.dead && !world.switchedOff.contains(space)) {
-                carry(world::after, () -> {
+                carry((delay, task) -> world.after(delay + out, task), () -> {
                     T value = request.get().join();
                     boolean reset = strikes();
-                    carry(machine::post, () -> Stages.complete(reply, value, reset ? new IOException("reset") : null));
+                    carry(
+                            (delay, task) -> machine.post(delay + back, task),
+                            () -> Stages.complete(reply, value, reset ? new IOException("reset") : null));
                 });
             }
             return reply;
@@ -126,41 +148,41 @@ final class SimBackend implements Backend {
             if (machine.shardIsDown && lane(batch.get(0).claim().name()) == 1) {
                 return CompletableFuture.failedFuture(new IOException("shard down"));
             }
-            return call(() -> store.apply(batch)
-                    .thenApply(outcomes -> IntStream.range(0, batch.size())
+            return call(Call.APPLY, () -> wire.answer(batch, store)
+                    .thenApply(outcomes -> IntStream.range(0, outcomes.size())
                             .mapToObj(i -> machine.answers.apply(batch.get(i), outcomes.get(i)))
                             .toList()));
         }
 
         @Override
         public CompletableFuture<List<Outcome>> renew(List<Claim> claims) {
-            return call(() -> store.renew(claims));
+            return call(Call.RENEW, () -> store.renew(claims).thenApply(outcomes -> wire.renewed(claims, outcomes)));
         }
 
         @Override
         public CompletableFuture<List<StoredClaim>> claims(Name name) {
-            return call(() -> store.claims(name));
+            return call(Call.CLAIMS, () -> store.claims(name));
         }
 
         @Override
         public CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
-            return call(() -> store.names(prefix, cursor));
+            return call(Call.NAMES, () -> store.names(prefix, null).thenApply(all -> page(all.names(), cursor)));
         }
 
         @Override
         public CompletableFuture<@Nullable StoredRecord> read(Name key) {
-            return call(() -> store.read(key));
+            return call(Call.READ, () -> store.read(key));
         }
 
         @Override
         public CompletableFuture<List<StoredRecord>> records() {
-            return call(store::records);
+            return call(Call.RECORDS, store::records);
         }
 
         @Override
         public CompletableFuture<Boolean> compareAndSet(
                 Name key, @Nullable String expected, @Nullable String value, @Nullable Duration life) {
-            return call(() -> store.compareAndSet(key, expected, value, life));
+            return call(Call.WRITE, () -> store.compareAndSet(key, expected, value, life));
         }
 
         @Override
@@ -179,6 +201,15 @@ final class SimBackend implements Backend {
         }
 
         @Override
-        public void close() {}
+        public void checkName(Name name) {
+            if (name.text().startsWith("unfit")) {
+                throw new IllegalArgumentException("This store cannot hold " + name);
+            }
+        }
+
+        @Override
+        public void close() {
+            wire.open--;
+        }
     }
 }

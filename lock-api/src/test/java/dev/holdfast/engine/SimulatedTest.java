@@ -1,16 +1,23 @@
 package dev.holdfast.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.config.Backends;
 import dev.holdfast.config.Settings;
+import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
+import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Request;
+import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.StoredRecord;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 
@@ -35,6 +42,63 @@ abstract class SimulatedTest {
 
     Hold take(DistributedLock lock) {
         return world.finish(lock.acquireAsync(MINUTE));
+    }
+
+    /** A hold that belongs to this thread, as one from a blocking acquire does. */
+    Hold own(DistributedLock lock) {
+        return world.finish(((BaseLock) lock).claim(LEASE, Thread.currentThread()))
+                .orElseThrow();
+    }
+
+    /** Starts a wait, and lets its claim reach the store. */
+    CompletableFuture<Hold> queue(DistributedLock lock) {
+        CompletableFuture<Hold> waiting = lock.acquireAsync(MINUTE);
+        world.runFor(20 * MS);
+        assertThat(waiting).isNotDone();
+        return waiting;
+    }
+
+    boolean isFree(DistributedLock lock) {
+        Optional<Hold> hold = world.finish(lock.tryAcquireAsync(Duration.ZERO));
+        hold.ifPresent(Hold::close);
+        return hold.isPresent();
+    }
+
+    Throwable failureOf(CompletableFuture<?> future) {
+        return catchThrowable(() -> world.finish(future));
+    }
+
+    /** The simulated time that a step takes. */
+    long timeOf(Runnable step) {
+        long start = world.now();
+        step.run();
+        return world.now() - start;
+    }
+
+    /** A name's claims at this instant, with no time passing. */
+    List<StoredClaim> stored(String space, Name name) {
+        return direct(space).claims(name).join();
+    }
+
+    List<StoredClaim> stored(String name) {
+        return stored("a", Name.of(name));
+    }
+
+    /** Removes a name's first claim behind its client's back. */
+    void delete(String space, Name name) {
+        Claim claim = stored(space, name).get(0).claim();
+        direct(space)
+                .apply(List.of(new Request(Request.Action.RELEASE, claim, 0)))
+                .join();
+    }
+
+    /** The store with no network in front of it. */
+    LockStore direct(String space) {
+        return ((SimBackend.Remote) raw(space)).store;
+    }
+
+    Control control(String space) {
+        return Control.parse(direct(space).read(Control.KEY).join(), space);
     }
 
     long tokenOf(DistributedLock lock) {

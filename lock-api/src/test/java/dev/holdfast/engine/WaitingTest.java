@@ -20,11 +20,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
-class WaitingTest extends SimulatedTest {
-    private final World.Machine machine = world.new Machine();
-    private final LockClient client = machine.builder("sim:a").build();
-    private final LockClient rival = builder("sim:a").build();
-
+class WaitingTest extends TwoClientTest {
     private Throwable failureOf(DistributedLock lock, long millis) {
         long start = world.now();
         Throwable failure = catchThrowable(() -> world.finish(lock.acquireAsync(Duration.ofMillis(millis))));

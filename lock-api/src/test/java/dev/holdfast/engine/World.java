@@ -22,6 +22,7 @@ import java.util.function.BiFunction;
 /** Simulated time on one thread. A blocking call runs everyone else's events until it may return. */
 final class World {
     static final long MS = 1_000_000;
+    private static final long LONGEST_WAIT = 600_000 * MS;
 
     private record Event(long at, long order, Machine machine, Runnable task) {}
 
@@ -82,7 +83,17 @@ final class World {
         /** Sees each request with its outcome, and may replace the outcome. */
         BiFunction<Request, Outcome, Outcome> answers = (request, outcome) -> outcome;
 
-        private boolean closed;
+        /** How many of its timers have neither run nor been cancelled. */
+        int timers;
+
+        /** Whether its threads were ended. */
+        boolean closed;
+
+        private final Map<String, Wire> wires = new HashMap<>();
+
+        Wire wire(String space) {
+            return wires.computeIfAbsent(space, key -> new Wire());
+        }
 
         LockClient.Builder builder(String url) {
             return new ClientBuilder(new Backends(List.of(new SimBackend(World.this, this))), () -> this).url(url);
@@ -95,13 +106,16 @@ final class World {
 
         @Override
         public Runnable schedule(long delayNanos, Runnable task) {
-            AtomicBoolean cancelled = new AtomicBoolean();
+            AtomicBoolean over = new AtomicBoolean();
+            timers++;
+            Runnable end = () -> timers -= over.getAndSet(true) ? 0 : 1;
             post(delayNanos, () -> {
-                if (!cancelled.get() && !closed) {
+                if (!over.get() && !closed) {
+                    end.run();
                     task.run();
                 }
             });
-            return () -> cancelled.set(true);
+            return end;
         }
 
         @Override
@@ -115,7 +129,7 @@ final class World {
 
         @Override
         public boolean await(CompletableFuture<?> future, long nanos) {
-            long until = now + nanos;
+            long until = now + Math.min(nanos, LONGEST_WAIT);
             while (!future.isDone() && !events.isEmpty() && events.element().at() <= until) {
                 Event event = events.remove();
                 now = Math.max(now, event.at());
@@ -127,6 +141,7 @@ final class World {
                 }
             }
             if (!future.isDone()) {
+                assertThat(nanos).as("a wait that nothing ends").isLessThan(LONGEST_WAIT);
                 now = Math.max(now, until);
             }
             return future.isDone();

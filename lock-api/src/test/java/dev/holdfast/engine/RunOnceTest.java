@@ -1,0 +1,105 @@
+package dev.holdfast.engine;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.RunOnce;
+import dev.holdfast.engine.Wire.Call;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+class RunOnceTest extends TwoClientTest {
+    private static final Duration PERIOD = Duration.ofSeconds(20);
+
+    private final RunOnce job = client.runOnce("job", PERIOD);
+    private final RunOnce rivalJob = rival.runOnce("job", PERIOD);
+    private final AtomicInteger runs = new AtomicInteger();
+
+    private boolean fire(RunOnce once) {
+        return once.run(hold -> runs.incrementAndGet());
+    }
+
+    @Test
+    void othersSkipWhileItRunsAndForThePeriod() {
+        assertThat(job.run(hold -> assertThat(fire(rivalJob)).isFalse())).isTrue();
+        assertThat(stored("job")).isEmpty();
+        world.runFor(19_000 * MS);
+        assertThat(fire(job) || fire(rivalJob)).isFalse();
+        assertThat(stored("job")).isEmpty();
+        world.runFor(1_000 * MS);
+        assertThat(fire(rivalJob)).isTrue();
+        assertThat(runs).hasValue(1);
+    }
+
+    @Test
+    void thePeriodOutlivesARunnerThatCrashes() {
+        job.tryStart().orElseThrow();
+        machine.dead = true;
+        world.runFor(LEASE + 1_000 * MS);
+        assertThat(stored("job")).isEmpty();
+        assertThat(fire(rivalJob)).isFalse();
+    }
+
+    @Test
+    void withNoPeriodOnlyTheLockKeepsOthersOut() {
+        RunOnce once = client.runOnce("job", Duration.ZERO);
+        wire.fail(Call.WRITE);
+        assertThat(fire(once) && fire(once)).isTrue();
+        assertThat(runs).hasValue(2);
+    }
+
+    @Test
+    void aRunnerWhoseRecordsReplyIsLostStillRuns() {
+        wire.lateReplies.put(Call.WRITE, LEASE);
+        world.after(100 * MS, wire.lateReplies::clear);
+        assertThat(fire(job)).isTrue();
+        assertThat(fire(rivalJob)).isFalse();
+    }
+
+    @Test
+    void aRecordThatIsLostOnItsWayIsWrittenAgain() {
+        wire.lateRequests.put(Call.WRITE, LEASE);
+        world.after(100 * MS, wire.lateRequests::clear);
+        assertThat(fire(job)).isTrue();
+        assertThat(fire(rivalJob)).isFalse();
+    }
+
+    @Test
+    void aLostReplyDoesNotMakeAnEarlierRunnersPeriodOurs() {
+        fire(rivalJob);
+        wire.lateReplies.put(Call.WRITE, LEASE);
+        world.after(100 * MS, wire.lateReplies::clear);
+        assertThat(fire(job)).isFalse();
+    }
+
+    @Test
+    void anOutageIsNotASkip() {
+        wire.fail(Call.WRITE);
+        assertThatThrownBy(() -> fire(job)).isInstanceOf(LockUnavailableException.class);
+        assertThat(failureOf(job.runAsync(hold -> completedFuture(1)))).isInstanceOf(LockUnavailableException.class);
+        assertThat(stored("job")).isEmpty();
+    }
+
+    @Test
+    void aJobDoesNotStartUnderALockThatWasLostMeanwhile() {
+        wire.lateReplies.put(Call.WRITE, 100 * MS);
+        world.after(50 * MS, () -> wire.listener.gone(claimId("job", 0)));
+        assertThatThrownBy(() -> fire(job)).isInstanceOf(LockUnavailableException.class);
+        assertThat(runs).hasValue(0);
+    }
+
+    @Test
+    void anAsynchronousJobKeepsItsTurnUntilItsStageEnds() {
+        CompletableFuture<String> work = new CompletableFuture<>();
+        CompletableFuture<Boolean> ran = job.runAsync(hold -> work);
+        world.runFor(3 * LEASE);
+        assertThat(world.finish(rivalJob.runAsync(hold -> work))).isFalse();
+        work.complete("done");
+        assertThat(world.finish(ran)).isTrue();
+        assertThat(stored("job")).isEmpty();
+    }
+}

@@ -1,0 +1,105 @@
+package dev.holdfast.engine;
+
+import static java.util.concurrent.CompletableFuture.completedFuture;
+
+import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.LockStore;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
+import dev.holdfast.spi.Request.Action;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** What a test can see and spoil between one simulated machine and one store. */
+final class Wire {
+    enum Call {
+        APPLY,
+        RENEW,
+        CLAIMS,
+        NAMES,
+        READ,
+        RECORDS,
+        WRITE
+    }
+
+    /** Calls that throw, and do not reach the store. */
+    final Map<Call, RuntimeException> failing = new EnumMap<>(Call.class);
+
+    /** Nanoseconds added on the way there. */
+    final Map<Call, Long> lateRequests = new EnumMap<>(Call.class);
+
+    /** Nanoseconds added on the way back. */
+    final Map<Call, Long> lateReplies = new EnumMap<>(Call.class);
+
+    final Map<Call, Integer> calls = new EnumMap<>(Call.class);
+
+    /** The requests that have arrived. */
+    final List<Request> requests = new ArrayList<>();
+
+    /** Answers a request in the store's place, unless it returns null. */
+    Function<Request, @Nullable Outcome> instead = request -> null;
+
+    /** Changes the answers to a batch. */
+    UnaryOperator<List<Outcome>> answers = UnaryOperator.identity();
+
+    /** Changes the answer to a claim's renewal. */
+    BiFunction<Claim, Outcome, Outcome> renewal = (claim, outcome) -> outcome;
+
+    /** The engine's ear, for notices that the test makes up. */
+    LockStore.Listener listener;
+
+    /** How many connections are open. */
+    int open;
+
+    static Outcome failure() {
+        return new Outcome.Failed(new LockUnavailableException("refused"));
+    }
+
+    void fail(Call call) {
+        failing.put(call, new IllegalStateException("broken pipe"));
+    }
+
+    /** Fails the next few requests with this action. */
+    void refuse(Action action, int times) {
+        AtomicInteger left = new AtomicInteger(times);
+        instead = request -> request.action() == action && left.getAndDecrement() > 0 ? failure() : null;
+    }
+
+    int count(Call call) {
+        return calls.getOrDefault(call, 0);
+    }
+
+    List<Request> sent(Action action) {
+        return requests.stream()
+                .filter(request ->
+                        request.action() == action && !request.claim().name().isReserved())
+                .toList();
+    }
+
+    CompletableFuture<List<Outcome>> answer(List<Request> batch, LockStore store) {
+        requests.addAll(batch);
+        List<Outcome> outcomes = new ArrayList<>();
+        for (Request request : batch) {
+            Outcome made = instead.apply(request);
+            outcomes.add(
+                    made != null ? made : store.apply(List.of(request)).join().get(0));
+        }
+        return completedFuture(answers.apply(outcomes));
+    }
+
+    List<Outcome> renewed(List<Claim> claims, List<Outcome> outcomes) {
+        return IntStream.range(0, claims.size())
+                .mapToObj(i -> renewal.apply(claims.get(i), outcomes.get(i)))
+                .toList();
+    }
+}
