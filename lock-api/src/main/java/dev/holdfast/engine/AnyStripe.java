@@ -85,7 +85,9 @@ final class AnyStripe extends BaseLock {
         void next() {
             long left = deadline - client.scheduler.nanoTime();
             boolean trying = tried < count;
-            if (waits ? left <= 0 && tried > 0 : !trying || failure != null) {
+            // A wait that is shorter than the first round runs over for it, so as not to call a free stripe busy.
+            boolean late = left <= (trying ? -Route.OVERTIME_NANOS : 0);
+            if (waits ? late && tried > 0 : !trying || failure != null) {
                 Stages.complete(result, Optional.empty(), failure);
                 return;
             }
