@@ -28,4 +28,43 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- ./mvnw -pl lock-api -Pmutations test-compile pitest:mutationCoverage
+         -DtargetClasses='dev.holdfast.engine.Line*' narrows it. The report is in target/pit-reports. -->
+    <profile>
+      <id>mutations</id>
+      <properties>
+        <targetClasses>dev.holdfast.engine.*</targetClasses>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <configuration>
+              <targetTests>dev.holdfast.engine.*</targetTests>
+              <excludedTestClasses>*.ContentionTest</excludedTestClasses>
+              <jvmArgs>
+                <jvmArg>-Dschedules=10</jvmArg>
+                <jvmArg>-XX:TieredStopAtLevel=1</jvmArg>
+                <jvmArg>-XX:+UseSerialGC</jvmArg>
+                <jvmArg>-Xmx512m</jvmArg>
+              </jvmArgs>
+              <timeoutConstant>1000</timeoutConstant>
+              <outputFormats>CSV,HTML</outputFormats>
+            </configuration>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

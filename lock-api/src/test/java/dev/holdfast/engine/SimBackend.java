@@ -148,10 +148,12 @@ final class SimBackend implements Backend {
             if (machine.shardIsDown && lane(batch.get(0).claim().name()) == 1) {
                 return CompletableFuture.failedFuture(new IOException("shard down"));
             }
-            return call(Call.APPLY, () -> wire.answer(batch, store)
-                    .thenApply(outcomes -> IntStream.range(0, outcomes.size())
-                            .mapToObj(i -> machine.answers.apply(batch.get(i), outcomes.get(i)))
-                            .toList()));
+            return call(
+                    Call.APPLY,
+                    () -> wire.answer(batch, store)
+                            .thenApply(outcomes -> IntStream.range(0, outcomes.size())
+                                    .mapToObj(i -> machine.answers.apply(batch.get(i), outcomes.get(i)))
+                                    .toList()));
         }
 
         @Override
