@@ -1,0 +1,81 @@
+package com.example.directory;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/**
+ * Text that processes replace by compare-and-set. A file lock would be shorter, but a process that paused while it held
+ * one would stop all the others.
+ *
+ * <p>Each version is a file that never changes, and the empty file {@code <version>.head} marks the current one. A
+ * writer commits by renaming that mark, which only one writer can do.
+ */
+final class SharedFile {
+    record Version(String id, List<String> lines) {}
+
+    private final Path directory;
+
+    SharedFile(Path directory) throws IOException {
+        this.directory = directory;
+        Path draft = Files.createDirectory(directory.resolveSibling("." + UUID.randomUUID()));
+        Path text = Files.createFile(draft.resolve("0"));
+        Path mark = Files.createFile(draft.resolve("0.head"));
+        try {
+            Files.move(draft, directory, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException e) {
+            for (Path path : List.of(text, mark, draft)) Files.delete(path);
+            if (!Files.isDirectory(directory)) throw e; // Otherwise another client came first.
+        }
+    }
+
+    Version read() throws IOException {
+        for (int attempt = 0; attempt < 1000; attempt++) { // A listing can miss a mark that is being renamed.
+            for (String name : list()) {
+                if (!name.endsWith(".head")) continue;
+                String id = name.replace(".head", "");
+                try {
+                    return new Version(id, Files.readAllLines(directory.resolve(id)));
+                } catch (NoSuchFileException replaced) {
+                    break;
+                }
+            }
+        }
+        throw new IOException(directory + " has no current version");
+    }
+
+    /** Says whether {@code old} was still current. */
+    boolean replace(Version old, List<String> lines) throws IOException {
+        String id = (number(old.id()) + 1) + "-" + UUID.randomUUID();
+        Files.write(directory.resolve(id), lines);
+        try {
+            Files.move(mark(old.id()), mark(id), StandardCopyOption.ATOMIC_MOVE);
+        } catch (NoSuchFileException lost) {
+            Files.deleteIfExists(directory.resolve(id));
+            return false;
+        }
+        for (String name : list()) {
+            if (number(name) < number(id)) Files.deleteIfExists(directory.resolve(name));
+        }
+        return true;
+    }
+
+    private Path mark(String id) {
+        return directory.resolve(id + ".head");
+    }
+
+    private List<String> list() throws IOException {
+        try (Stream<Path> files = Files.list(directory)) {
+            return files.map(file -> file.getFileName().toString()).toList();
+        }
+    }
+
+    private static long number(String name) {
+        return Long.parseLong(name.split("[-.]", 2)[0]);
+    }
+}
