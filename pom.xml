@@ -51,6 +51,7 @@
     <module>lock-bench</module>
     <module>examples/flash-sale</module>
     <module>lock-chaos</module>
+    <module>lock-consumer</module>
   </modules>
 
   <properties>
