@@ -62,7 +62,7 @@ final class StoreUrl {
         }
         path = decode(parts.group(4));
         readQuery(parts.group(5));
-        String server = hosts.isEmpty() ? "" : "//" + String.join(",", hosts) + (path.isEmpty() ? "" : "/");
+        String server = parts.group(3) == null ? "" : "//" + String.join(",", hosts) + (path.isEmpty() ? "" : "/");
         address = scheme + ":" + server + parts.group(4);
     }
 

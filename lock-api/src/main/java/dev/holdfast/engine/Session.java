@@ -30,6 +30,8 @@ final class Session implements Claims {
     /** Past this many releases that keep failing, a lane that is in trouble takes no new claim: each would add one. */
     private static final int MOST_STUCK = 1_000;
 
+    private static final String LAPSED = "its lease was not renewed in time";
+
     final Link link;
     final Guard guard;
     final Batcher batcher;
@@ -150,8 +152,8 @@ final class Session implements Claims {
 
     /** Why a grant ran out. */
     LockException lapse() {
-        return new LockUnavailableException("its lease was not renewed in time"
-                + (failure == null ? ", because of a pause or a slow store" : ": " + failure.getMessage()));
+        String cause = failure == null ? LAPSED + ", because of a pause or a slow store" : failure.getMessage();
+        return new LockUnavailableException(cause != null && cause.startsWith(LAPSED) ? cause : LAPSED + ": " + cause);
     }
 
     void registered() {

@@ -63,6 +63,15 @@ class LeaseTest extends TwoClientTest {
     }
 
     @Test
+    void aLossAfterAPauseGivesItsCauseOnce() {
+        Hold hold = take(client.lock("x"));
+        machine.pausedUntil = world.now() + 2 * LEASE;
+        world.runFor(3 * LEASE);
+        assertThatThrownBy(hold::close)
+                .hasMessageEndingWith("lost: its lease was not renewed in time, because of a pause or a slow store");
+    }
+
+    @Test
     void reEntryAfterAPauseIsAsInvalidAsItsHoldAndItsCloseSaysSo() {
         NameLock lock = (NameLock) client.lock("x");
         world.finish(lock.claim(LEASE, Thread.currentThread()));

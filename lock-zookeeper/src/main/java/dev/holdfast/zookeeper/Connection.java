@@ -172,7 +172,9 @@ final class Connection {
         while (handle != null && handle.getState().isConnected() && System.nanoTime() - deadline < 0) {
             LockSupport.parkNanos(500_000);
         }
-        closer.interrupt();
+        if (handle == null || handle.getState().isAlive()) {
+            closer.interrupt();
+        }
     }
 
     Duration closeWait() {
