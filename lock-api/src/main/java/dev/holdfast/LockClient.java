@@ -42,7 +42,7 @@ public interface LockClient extends AutoCloseable {
      * Reads a duration as configuration does: {@code 10s}, {@code 500ms}, {@code PT10S} or {@code 0}.
      *
      * @param what the key or option that the text is the value of, for the message
-     * @throws LockConfigException for anything else, such as a number with no unit
+     * @throws LockConfigException for anything else, such as a number with no unit, or more than 36,500 days
      */
     static Duration parseDuration(String what, String text) {
         return Durations.parse(what, text.strip());

@@ -13,10 +13,21 @@ import java.util.regex.Pattern;
 public final class Durations {
     private static final Pattern SHORT = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|s|m|h|d)?");
 
+    /** So that any duration can be counted in nanoseconds. */
+    private static final Duration LONGEST = Duration.ofDays(36_500);
+
     private Durations() {}
 
     /** Reads {@code 10s}, {@code 1.5m}, {@code 500ms}, {@code PT10S} or {@code 0}, the value of {@code key}. */
     public static Duration parse(String key, String text) {
+        Duration duration = read(key, text);
+        if (duration.compareTo(LONGEST) > 0) {
+            throw new LockConfigException(key + " is " + text + ", but can be at most " + LONGEST.toDays() + "d.");
+        }
+        return duration;
+    }
+
+    private static Duration read(String key, String text) {
         if (text.equals("0")) {
             return Duration.ZERO;
         }

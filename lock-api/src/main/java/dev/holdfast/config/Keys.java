@@ -23,6 +23,7 @@ final class Keys {
     static final Set<String> COMMON = union(INHERITED, Set.of("requires", "username", "password"));
 
     private static final Pattern KEY = Pattern.compile("holdfast\\.(?:use\\.([^.]*)\\.)?(.*)", Pattern.DOTALL);
+    private static final Pattern SECRET = Pattern.compile("(?is)(password|secret)[\\w-]*=|//.*@");
     private static final String USE_VARIABLE = "HOLDFAST_USE_";
 
     private final Set<String> topLevel;
@@ -40,6 +41,15 @@ final class Keys {
         return option.contains("password") || option.contains("secret");
     }
 
+    /** Whether a lost separator or a paste has put a password into this text, which is not kept secret. */
+    static boolean hasStraySecret(String text) {
+        return SECRET.matcher(text).find();
+    }
+
+    private static String quote(String key) {
+        return hasStraySecret(key) ? "(not shown, as it has a password in it)" : Name.quote(key);
+    }
+
     static String prefixOf(String useCase) {
         return useCase.equals(UseCase.DEFAULT) ? PREFIX : USE + useCase + ".";
     }
@@ -51,7 +61,7 @@ final class Keys {
         }
         String useCase = parts.group(1);
         if (useCase != null && (!useCase.matches("[a-z0-9][a-z0-9-]{0,63}") || useCase.equals(UseCase.DEFAULT))) {
-            throw new LockConfigException("The use case in " + Name.quote(key)
+            throw new LockConfigException("The use case in " + quote(key)
                     + " needs a name of lower-case letters, digits and hyphens, other than 'default'.");
         }
         Set<String> known = useCase == null ? topLevel : perUseCase;
@@ -80,7 +90,8 @@ final class Keys {
                 .map(option -> USE + rest.substring(0, rest.length() - option.length() - 1) + "." + option)
                 .orElseThrow(() -> {
                     int split = rest.indexOf('-') + 1;
-                    String meant = rest.substring(0, split) + Spelling.nearest(rest.substring(split), perUseCase);
+                    String meant = rest.substring(0, split).replaceAll("[^a-z0-9-]", "")
+                            + Spelling.nearest(rest.substring(split), perUseCase);
                     return unknown(
                             variable,
                             USE_VARIABLE + meant.toUpperCase(Locale.ROOT).replace('-', '_'));
@@ -88,7 +99,7 @@ final class Keys {
     }
 
     private static LockConfigException unknown(String key, String nearest) {
-        return new LockConfigException("Unknown key " + Name.quote(key) + ". Did you mean " + nearest + "?");
+        return new LockConfigException("Unknown key " + quote(key) + ". Did you mean " + nearest + "?");
     }
 
     static Set<String> union(Set<String> a, Set<String> b) {

@@ -40,6 +40,12 @@ public final class Settings {
         if (!Keys.isSecret(parsed.option()) && value.strip().matches("(?s)[\"'“‘].*[\"'”’]")) {
             throw new LockConfigException(key + " is in quotes, which would be part of its value. Remove them.");
         }
+        boolean keptSecret =
+                Keys.isSecret(parsed.option()) || Set.of("url", "migrate-to").contains(parsed.option());
+        if (!keptSecret && Keys.hasStraySecret(value)) {
+            throw new LockConfigException(
+                    key + " seems to have a password in its value. Give each key a line or an argument of its own.");
+        }
         Map<String, String> options = values.computeIfAbsent(parsed.useCase(), useCase -> new HashMap<>());
         if (value.isBlank()) {
             options.remove(parsed.option());
@@ -91,7 +97,16 @@ public final class Settings {
             throw new LockConfigException(file + " has a broken \\u escape. Write a backslash itself as \\\\.");
         }
         for (String key : new TreeSet<>(properties.stringPropertyNames())) {
-            set(key, properties.getProperty(key).strip());
+            String value = properties.getProperty(key).strip();
+            try {
+                set(key, value);
+            } catch (LockConfigException e) {
+                // An unknown word on its own may be a password that was wrapped, or has lost its = sign.
+                throw value.isEmpty()
+                        ? new LockConfigException(file + " has a line with no known key and no value. Write each"
+                                + " setting on one line, as key=value.")
+                        : e;
+            }
         }
     }
 

@@ -61,6 +61,9 @@ final class StoreUrl {
             throw error("has an @ after its hosts." + ENCODING_HINT);
         }
         path = decode(parts.group(4));
+        if (Keys.hasStraySecret(path) || parts.group(4).chars().anyMatch(Character::isISOControl)) {
+            throw error("has a password or a control character in its path. Options follow a ?, as in ?key=value.");
+        }
         readQuery(parts.group(5));
         String server = parts.group(3) == null ? "" : "//" + String.join(",", hosts) + (path.isEmpty() ? "" : "/");
         address = scheme + ":" + server + parts.group(4);
@@ -135,6 +138,8 @@ final class StoreUrl {
             }
             if (Keys.isSecret(parts[0])) {
                 secrets.add(parts[1]);
+            } else if (Keys.hasStraySecret(decode(parts[1]))) {
+                throw error("seems to have a password in the value of " + parts[0] + ". Put an & between options.");
             }
         }
     }

@@ -6,6 +6,7 @@ import dev.holdfast.spi.StoredClaim;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Instant;
+import java.time.format.DateTimeParseException;
 
 /** Writes and reads who made a claim. The wall clock here is for people: it decides nothing. */
 final class Details {
@@ -45,10 +46,20 @@ final class Details {
         return details + "&token=" + token + "&pass=" + pass;
     }
 
-    /** A stored claim, for an operator. */
+    /** A stored claim, for an operator. One whose details are damaged shows as another library's does. */
     static LockInfo.Claimant read(StoredClaim stored, Control control) {
+        try {
+            Fields fields = Fields.parse(stored.claim().details());
+            // A forced release counts on these two.
+            boolean sound = fields.number("lease") > 0 && fields.number("pass") >= 0;
+            return read(stored, sound ? fields : new Fields(), control);
+        } catch (IllegalArgumentException | DateTimeParseException e) {
+            return read(stored, new Fields(), control);
+        }
+    }
+
+    private static LockInfo.Claimant read(StoredClaim stored, Fields fields, Control control) {
         Claim claim = stored.claim();
-        Fields fields = Fields.parse(claim.details());
         long token = 0;
         if (stored.granted() && fields.has("pid")) {
             token = fields.has("token")

@@ -113,10 +113,13 @@ final class Inspector {
 
     private static boolean covers(StoredClaim stored, Control control, long token) {
         long shown = Details.read(stored, control).token();
+        if (shown == 0) {
+            return false;
+        }
         long first = shown - Fields.parse(stored.claim().details()).number("pass");
         // Beside other holders, a token above the one shown could be a neighbour's.
         long last = stored.claim().mode().isExclusive() ? first + Outcome.Granted.PASSES : shown;
-        return shown != 0 && token >= first && token <= last;
+        return token >= first && token <= last;
     }
 
     List<Finding> diagnose() {

@@ -1,5 +1,6 @@
 package dev.holdfast.engine;
 
+import dev.holdfast.LockConfigException;
 import dev.holdfast.config.Scope;
 import dev.holdfast.config.StoreSettings;
 import dev.holdfast.config.UseCase;
@@ -35,7 +36,16 @@ record Member(String host, long pid, Scope scope, boolean nativeLayout, String s
     }
 
     static Member read(StoredClaim stored) {
-        Fields fields = Fields.parse(stored.claim().details());
+        try {
+            return read(Fields.parse(stored.claim().details()));
+        } catch (IllegalArgumentException e) {
+            throw new LockConfigException(
+                    "The claim " + Name.quote(stored.claim().id()) + " on " + ROLL
+                            + " is not one that Holdfast wrote. Stop its client, and try again after a lease.");
+        }
+    }
+
+    private static Member read(Fields fields) {
         return new Member(
                 fields.text("host"),
                 fields.number("pid"),

@@ -41,10 +41,19 @@ public final class Name {
         return new Name(text, RESERVED + encode(text));
     }
 
-    /** The name whose {@link #encoded} form this is. */
+    /**
+     * The name whose {@link #encoded} form this is.
+     *
+     * @throws IllegalArgumentException if it has a {@code %} without two hex digits
+     */
     public static Name decode(String encoded) {
-        String text = URLDecoder.decode(encoded.startsWith(RESERVED) ? encoded.substring(1) : encoded, UTF_8);
-        return new Name(text, encoded);
+        try {
+            String text = URLDecoder.decode(encoded.startsWith(RESERVED) ? encoded.substring(1) : encoded, UTF_8);
+            return new Name(text, encoded);
+        } catch (IllegalArgumentException e) {
+            // Its message has the raw text in it.
+            throw new IllegalArgumentException(quote(encoded) + " is not a name that Holdfast stored");
+        }
     }
 
     /** Encodes a name or a prefix of names. A prefix's encoding is a prefix of the encodings of just those names. */
