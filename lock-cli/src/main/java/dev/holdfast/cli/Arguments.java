@@ -3,8 +3,11 @@ package dev.holdfast.cli;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
@@ -12,6 +15,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** Checks the command line, and words its mistakes. */
 final class Arguments {
     private static final char UNDECODED = 0xFFFD;
+
+    /** Picocli may quote an argument without its start, such as {@code -D}, so a secret is known by how that ends. */
+    private static final Pattern SECRET_ENDING = Pattern.compile("(?is)(//|jdbc:|password[=:]|:(?=.*@)).+");
 
     private Arguments() {}
 
@@ -38,12 +44,14 @@ final class Arguments {
     /** One line on a mistake. Picocli quotes the arguments that it rejects, so those that may hold a secret go. */
     static String explain(ParameterException mistake, String[] args) {
         String message = String.valueOf(mistake.getMessage());
-        Pattern secret = Pattern.compile("(?is)(-[\\w.-]+=)?(.*(://|jdbc:).*)|(.*password=)(.+)");
-        for (String arg : args) {
-            var match = secret.matcher(arg);
-            if (match.matches()) {
-                message = message.replace(match.group(2) != null ? match.group(2) : match.group(5), "...");
-            }
+        // The longest goes first: with a shorter one taken out of it, it would no longer be found.
+        List<MatchResult> secrets = Stream.of(args)
+                .flatMap(arg -> SECRET_ENDING.matcher(arg.strip()).results())
+                .sorted(Comparator.comparingInt(match -> match.start() - match.end()))
+                .toList();
+        for (MatchResult secret : secrets) {
+            String hidden = secret.group(1) + "...";
+            message = message.replace(secret.group(), hidden).replace(Terminal.escape(secret.group()), hidden);
         }
         for (int i = 1; i < args.length; i++) {
             if (args[i - 1].matches("(?i)-[\\w.-]*password")) {

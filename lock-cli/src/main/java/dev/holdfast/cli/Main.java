@@ -61,7 +61,7 @@ public final class Main {
     @Option(names = "--verbose", scope = ScopeType.INHERIT, description = "Show Holdfast's debug log and stack traces.")
     boolean verbose;
 
-    private Main() {}
+    Main() {}
 
     /** Runs one command and ends the JVM with its exit code. */
     public static void main(String[] args) {
@@ -78,7 +78,7 @@ public final class Main {
         Main main = new Main();
         try {
             Arguments.requireDecoded(args);
-            CommandLine.ParseResult parsed = main.parser(args).parseArgs(args);
+            CommandLine.ParseResult parsed = main.parse(args);
             Logs.install(main.verbose);
             if (CommandLine.printHelpIfRequested(parsed)) {
                 return Exit.OK;
@@ -99,7 +99,7 @@ public final class Main {
     }
 
     /** Picocli reads each command by reflection, so it gets only the one that is asked for, where that is plain. */
-    private CommandLine parser(String[] args) {
+    CommandLine.ParseResult parse(String[] args) {
         CommandLine parser = new CommandLine(this);
         parser.getCommandSpec().version("holdfast " + Main.class.getPackage().getImplementationVersion());
         String first = args.length == 0 || args[0].equals("help") || args[0].equals("completion") ? "" : args[0];
@@ -112,6 +112,7 @@ public final class Main {
         return parser.setExpandAtFiles(false) // "@daily" is a lock's name, not a file of arguments
                 .registerConverter(Duration.class, Arguments::duration)
                 .setOut(Terminal.OUT)
-                .setErr(Terminal.ERR);
+                .setErr(Terminal.ERR)
+                .parseArgs(args);
     }
 }
