@@ -17,8 +17,6 @@ import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
-import org.springframework.transaction.TransactionExecution;
-import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.util.ClassUtils;
 
 /**
@@ -88,15 +86,9 @@ public final class HoldfastAutoConfiguration {
         return new StartupCheck.Made();
     }
 
-    /** Rolls back a transaction that began under a hold which has since been lost. */
     @Bean
-    TransactionExecutionListener holdfastCommitCheck() {
-        return new TransactionExecutionListener() {
-            @Override
-            public void beforeCommit(TransactionExecution transaction) {
-                CurrentHold.ensureAllValid();
-            }
-        };
+    static CommitCheck holdfastCommitCheck() {
+        return new CommitCheck();
     }
 
     /** Turns proxies on even where Boot's own AOP configuration is off. */

@@ -37,12 +37,9 @@ class TransactionTest extends SpringCase {
             return database;
         }
 
-        /** Takes the context's listeners, as the manager that Boot configures does. */
         @Bean
-        JdbcTransactionManager transactionManager(DataSource database, List<TransactionExecutionListener> listeners) {
-            JdbcTransactionManager manager = new JdbcTransactionManager(database);
-            listeners.forEach(manager::addListener);
-            return manager;
+        JdbcTransactionManager transactionManager(DataSource database) {
+            return new JdbcTransactionManager(database);
         }
     }
 
