@@ -154,5 +154,26 @@
         <directory>../lock-spring/src/test/resources</directory>
       </resource>
     </resources>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <!-- The reader of the docs' snippets is shared with lock-api's tests. -->
+              <compileSourceRoots>
+                <root>${project.build.testSourceDirectory}</root>
+                <root>${project.basedir}/../lock-api/src/test/java</root>
+              </compileSourceRoots>
+              <testIncludes>
+                <include>dev/holdfast/spring/**/*.java</include>
+                <include>dev/holdfast/Snippets.java</include>
+              </testIncludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 </project>

@@ -196,6 +196,25 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-testCompile</id>
+            <configuration>
+              <!-- The reader of the docs' snippets is shared with lock-api's tests. -->
+              <compileSourceRoots>
+                <root>${project.build.testSourceDirectory}</root>
+                <root>${project.basedir}/../lock-api/src/test/java</root>
+              </compileSourceRoots>
+              <testIncludes>
+                <include>dev/holdfast/spring/**/*.java</include>
+                <include>dev/holdfast/Snippets.java</include>
+              </testIncludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <classpathDependencyExcludes>org.springframework.boot:spring-boot-health</classpathDependencyExcludes>

@@ -1,22 +1,20 @@
 package dev.holdfast;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.net.URL;
+import java.lang.reflect.Method;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
-import javax.tools.ToolProvider;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.DynamicTest;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,7 +24,6 @@ import org.junit.jupiter.api.io.TempDir;
 class DocsTest {
     private static final List<String> PAGES =
             List.of("README.md", "docs/locks.md", "docs/recipes.md", "docs/configuration.md");
-    private static final Pattern SNIPPET = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
 
     /** What the snippets take for granted: a client, and the application's own code, which notes each call. */
     private static final String FRAME = """
@@ -69,36 +66,70 @@ class DocsTest {
     @AfterEach
     void restore() {
         System.clearProperty("holdfast.url");
+        System.clearProperty("holdfast.migrate-to");
     }
 
     @TestFactory
     List<DynamicTest> everySnippetDoesItsWork() throws IOException {
         List<DynamicTest> tests = new ArrayList<>();
         for (String page : PAGES) {
-            List<String> snippets = SNIPPET.matcher(Files.readString(Path.of("..", page)))
-                    .results()
-                    .map(match -> match.group(1))
-                    .toList();
-            assertThat(snippets).as(page).isNotEmpty();
-            snippets.forEach(code -> tests.add(DynamicTest.dynamicTest(page, () -> run(code))));
+            for (String code : Snippets.of(page, "java")) {
+                tests.add(DynamicTest.dynamicTest(
+                        page,
+                        () -> assertThat(run(code))
+                                .as("calls of the guarded work in%n%s", code)
+                                .isPositive()));
+            }
         }
         return tests;
     }
 
-    private void run(String code) throws Exception {
-        Path out = Files.createTempDirectory(folder, "snippet");
-        Path source = Files.writeString(out.resolve("Snippet.java"), FRAME.replace("%s", code));
-        ByteArrayOutputStream errors = new ByteArrayOutputStream();
-        int status = ToolProvider.getSystemJavaCompiler()
-                .run(null, errors, errors, "-proc:none", "-cp", "target/classes", source.toString());
-        assertThat(status).as(errors.toString(UTF_8)).isZero();
-        try (URLClassLoader loader =
-                new URLClassLoader(new URL[] {out.toUri().toURL()}, getClass().getClassLoader())) {
+    @Test
+    void theMigrationPageCutsOver() throws Exception {
+        System.setProperty("holdfast.url", "mem:docs-source");
+        System.setProperty("holdfast.migrate-to", "mem:docs-target");
+        for (String code : Snippets.of("docs/migration.md", "java")) {
+            run(code);
+        }
+        try (Migration migration = LockClient.builder().load().migration("default")) {
+            assertThat(migration.status().phase()).isEqualTo(Migration.Phase.ACTIVE);
+        }
+    }
+
+    /** That page's code is in the second column of its table: calls, and the names of the client's methods. */
+    @Test
+    void whatReplacesAnotherLibrarysCallWorks() throws Exception {
+        List<String> terms = Snippets.page("docs/coming-from.md")
+                .lines()
+                .filter(line -> line.startsWith("| "))
+                .flatMap(row -> Pattern.compile("`([^`]+)`")
+                        .matcher(row.split("\\|", -1)[2])
+                        .results())
+                .map(match -> match.group(1))
+                .toList();
+        assertThat(Stream.of(LockClient.class.getMethods()).map(Method::getName))
+                .containsAll(
+                        terms.stream().filter(term -> term.matches("[a-z]\\w*")).toList());
+        List<String> calls = terms.stream()
+                .filter(term -> term.endsWith(")"))
+                .map(call -> "save(" + (call.startsWith("hold.") ? "" : "locks.") + call + ");")
+                .toList();
+        String given = """
+                String n = "coming-from";
+                int permits = 2;
+                Duration wait = Duration.ofSeconds(1), lease = Duration.ofMinutes(1);
+                Hold hold = locks.lock("other").acquire(wait);
+                """;
+        System.setProperty("holdfast.url", "mem:docs-coming-from?close-wait=0");
+        assertThat(run(given + String.join("\n", calls))).isPositive().isEqualTo(calls.size());
+    }
+
+    /** Returns how often the code called the application. */
+    private int run(String code) throws Exception {
+        try (URLClassLoader loader = Snippets.compile(FRAME.replace("%s", code), folder)) {
             Callable<?> snippet =
                     (Callable<?>) loader.loadClass("Snippet").getConstructor().newInstance();
-            assertThat((Integer) snippet.call())
-                    .as("calls of the guarded work in%n%s", code)
-                    .isPositive();
+            return (Integer) snippet.call();
         }
     }
 }
