@@ -60,16 +60,16 @@ final class Route {
             return new Handle(same);
         }
         Tenure other = ask.mode().isShared() ? line.writer(thread) : line.reader(thread);
-        return other == null || !other.isValid() ? null : inOtherMode(other, ask, asPart);
+        return other == null || !other.isValid() ? null : inOtherMode(other, ask);
     }
 
     /** A writer may also read, on the same grant. */
-    private @Nullable OpenHold inOtherMode(Tenure other, Ask ask, boolean asPart) {
+    private @Nullable OpenHold inOtherMode(Tenure other, Ask ask) {
         if (ask.mode().isExclusive()) {
             throw new IllegalStateException("This thread has the read lock of " + ask.name()
                     + ", so it would wait for itself. Close the read hold before asking for the write lock.");
         }
-        Waiter reader = asPart ? new AsyncWaiter(this, ask, 0, other.owner) : new BlockingWaiter(this, ask, 0);
+        Waiter reader = new BlockingWaiter(this, ask, 0);
         return guard.<@Nullable OpenHold>get(() -> other.isOpen() ? new Handle(begin(reader, other.grant)) : null);
     }
 
