@@ -13,7 +13,11 @@ import dev.holdfast.config.Backends;
 import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.LockStore;
+import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoreConfig;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -21,6 +25,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ArgumentsTest extends TwoClientTest {
     private static List<String> names(int count) {
@@ -43,8 +48,8 @@ class ArgumentsTest extends TwoClientTest {
                         () -> lock.acquireAsync(Duration.ofNanos(-1)).join(),
                         () -> lock.maxHold(Duration.ZERO),
                         () -> lock.label("é".repeat(128) + "."),
-                        () -> machine.builder("sim:a").raiseTokens("default", -1),
-                        () -> machine.builder("sim:a").raiseTokens("default", (1L << 62) + 1))
+                        () -> builder("sim:a").raiseTokens("default", -1),
+                        () -> builder("sim:a").raiseTokens("default", (1L << 62) + 1))
                 .forEach(mistake -> assertThatIllegalArgumentException().isThrownBy(mistake::run));
         assertThat(wire.calls).isEqualTo(before);
     }
@@ -101,5 +106,13 @@ class ArgumentsTest extends TwoClientTest {
                 .hasMessageContaining("FAIR");
         assertThatThrownBy(() -> limited.semaphore("x", 2)).hasMessageContaining("SEMAPHORE");
         assertThat(isFree(limited.lock("x"))).isTrue();
+    }
+
+    @Test
+    void aFilesSettingsAreUsed(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("locks.properties"), "holdfast.use.pay.names=pay:*\nholdfast.use.pay.url=sim:b");
+        take(builder("sim:a").load(file).build().lock("pay:1"));
+        assertThat(stored("b", Name.of("pay:1"))).hasSize(1);
     }
 }

@@ -10,6 +10,8 @@ import dev.holdfast.LockException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class BlockingTest extends ThreadedTest {
@@ -88,5 +90,35 @@ class BlockingTest extends ThreadedTest {
         assertThat(isHeld("x")).isFalse();
         locks.get(0).call(LONG, outer -> locks.get(0).call(LONG, Hold::token));
         assertThat(isHeld("x")).isFalse();
+    }
+
+    @Test
+    void anInterruptThatLosesToTheGrantIsKept() throws Exception {
+        NameLock lock = (NameLock) locks.get(0);
+        Optional<OpenHold> grant = lock.take(0, false);
+        BaseLock raced = new BaseLock(lock.client, lock.terms) {
+            @Override
+            CompletableFuture<Optional<OpenHold>> claim(long waitNanos, Thread owner) {
+                owner.interrupt();
+                return new CompletableFuture<>() {
+                    @Override
+                    public boolean cancel(boolean interrupt) {
+                        return !complete(grant);
+                    }
+                };
+            }
+
+            @Override
+            BaseLock with(HoldTerms other) {
+                return this;
+            }
+
+            @Override
+            Object identity() {
+                return this;
+            }
+        };
+        assertThat(raced.acquire(LONG)).isSameAs(grant.orElseThrow());
+        assertThat(Thread.interrupted()).isTrue();
     }
 }

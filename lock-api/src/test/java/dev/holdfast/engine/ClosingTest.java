@@ -16,6 +16,7 @@ import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
@@ -84,6 +85,7 @@ class ClosingTest extends TwoClientTest {
         assertThat(timeOf(client::close)).isEqualTo(2_000 * MS);
         world.runFor(LEASE - 10 * MS);
         assertThat(told).isTrue();
+        assertThat(client.status().get(0).oldestHold()).isZero();
         assertThat(stored("x")).hasSize(1);
         world.runFor(30 * MS);
         assertThat(stored("x")).isEmpty();
@@ -121,7 +123,7 @@ class ClosingTest extends TwoClientTest {
 
     @Test
     void aClientThatCannotConnectLeavesNothingOpen() {
-        for (Call call : List.of(Call.READ, Call.APPLY, Call.CLAIMS)) {
+        for (Call call : List.of(Call.OPEN, Call.READ, Call.APPLY, Call.CLAIMS)) {
             World.Machine other = world.new Machine();
             other.wire("b").fail(call);
             LockClient.Builder both = other.builder("sim:b")
@@ -161,5 +163,32 @@ class ClosingTest extends TwoClientTest {
                     assertNothingIsLeft(operator);
                     assertThat(operator.wire("a/n").open).isZero();
                 });
+    }
+
+    @Test
+    void anOperatorsCommandsThatFailLeaveNothingOpen() {
+        for (String down : List.of("a", "b")) {
+            World.Machine operator = world.new Machine();
+            operator.wire(down).fail(Call.OPEN);
+            LockClient.Builder moving = operator.builder("sim:a").set("holdfast.migrate-to", "sim:b");
+            assertThatThrownBy(() -> moving.migration("default")).isInstanceOf(LockUnavailableException.class);
+            assertNothingIsLeft(operator);
+        }
+        World.Machine operator = world.new Machine();
+        assertThatThrownBy(() -> operator.builder("sim:a").raiseTokens("default", 1))
+                .isInstanceOf(LockConfigException.class);
+        assertNothingIsLeft(operator);
+    }
+
+    @Test
+    void aClosedStoreIsSentNothingMore() {
+        OpenHold hold = (OpenHold) take(client.lock("x"));
+        wire.lateReplies.put(Call.APPLY, 1_000 * MS);
+        hold.discard();
+        world.runFor(600 * MS);
+        client.close();
+        Map<Call, Integer> before = Map.copyOf(wire.calls);
+        world.runFor(LEASE);
+        assertThat(wire.calls).isEqualTo(before);
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Election;
 import dev.holdfast.Hold;
+import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.Request.Action;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -152,5 +153,13 @@ class FootprintTest extends TwoClientTest {
             assertThat(failureOf(client.lock(name).acquireAsync(Duration.ofMillis(10))))
                     .isNotNull();
         });
+    }
+
+    @Test
+    void claimsThatAreRefusedBeforeTheyAreSent() {
+        setControl("a", "version=2");
+        world.runFor(2_200 * MS);
+        assertLeavesNothing(name ->
+                assertThat(failureOf(client.lock(name).acquireAsync(MINUTE))).isInstanceOf(LockConfigException.class));
     }
 }

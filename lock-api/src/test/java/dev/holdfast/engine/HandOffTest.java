@@ -57,8 +57,8 @@ class HandOffTest extends TwoClientTest {
         Parked second = new Parked();
         assertThat(timeOf(first::close)).isZero();
         assertThat(head.offered).isTrue();
-        assertThat(head.wake().hold.token()).isEqualTo(first.token() + 1);
         assertThat(second.wake().hold).isNull();
+        assertThat(head.wake().hold.token()).isEqualTo(first.token() + 1);
         assertThat(wire.sent(Action.ENQUEUE)).hasSize(1);
     }
 
@@ -160,5 +160,37 @@ class HandOffTest extends TwoClientTest {
             assertThat(waits).filteredOn(CompletableFuture::isDone).hasSize(i + 1);
             hold.close();
         }
+    }
+
+    @Test
+    void anOfferIsFreedWhenItsWaitersTimeIsUp() {
+        Parked head = new Parked();
+        first.close();
+        assertThat(head.route.expire(head)).isTrue();
+        world.runFor(10 * MS);
+        assertThat(stored("x")).isEmpty();
+    }
+
+    @Test
+    void aWaiterThatIsServedAsItGivesUpLearnsThatItHasTheLock() {
+        Parked head = new Parked();
+        first.close();
+        assertThat(head.route.withdraw(head.wake())).isFalse();
+        assertThat(head.route.expire(head)).isTrue();
+        assertThat(head.hold.isValid()).isTrue();
+    }
+
+    @Test
+    void aWaiterInheritsThePlaceOfOneThatGaveUpAndIsShownAsTheHolder() {
+        Hold blocker = take(rival.lock("z"));
+        CompletableFuture<Hold> leaving = queue(client.lock("z").label("leaving"));
+        queue(rival.fairLock("z"));
+        CompletableFuture<Hold> heir = queue(client.lock("z").label("heir"));
+        leaving.cancel(false);
+        blocker.close();
+        world.finish(heir);
+        world.runFor(200 * MS);
+        assertThat(rival.inspect("z").orElseThrow().holders().get(0).label()).isEqualTo("heir");
+        assertThat(wire.sent(Action.UPDATE)).hasSize(1);
     }
 }

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.tuple;
 import dev.holdfast.Finding;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
-import dev.holdfast.LockEvent;
 import dev.holdfast.LockInfo;
 import dev.holdfast.StoreStatus;
 import dev.holdfast.engine.Wire.Call;
@@ -16,7 +15,6 @@ import dev.holdfast.spi.Request;
 import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -81,6 +79,7 @@ class InspectionTest extends TwoClientTest {
         assertThat(rival.forceRelease("x", 0)).isFalse();
         assertThat(rival.forceRelease("x", hold.token() + 255)).isTrue();
         assertThat(world.finish(waiting).isValid()).isTrue();
+        assertThat(world.now()).isLessThan(LEASE / 4);
     }
 
     @Test
@@ -115,32 +114,6 @@ class InspectionTest extends TwoClientTest {
         assertThat(status.available()).isTrue();
     }
 
-    @Test
-    void eventsCarryTheirKindAndHowLongItTook() {
-        List<LockEvent> heard = new ArrayList<>();
-        client.addListener(heard::add);
-        Hold blocker = take(rival.lock("x"));
-        assertThat(failureOf(client.fairLock("x").acquireAsync(Duration.ofSeconds(1))))
-                .isNotNull();
-        world.after(2_000 * MS, blocker::close);
-        Hold hold = take(client.readWriteLock("x").read());
-        world.runFor(3_000 * MS);
-        hold.close();
-        machine.cutUntil = Long.MAX_VALUE;
-        assertThat(failureOf(client.semaphore("s", 2).acquireAsync(Duration.ofSeconds(1))))
-                .isNotNull();
-        world.runFor(5_000 * MS);
-        assertThat(heard)
-                .extracting(event -> event.type() + " " + event.kind() + " "
-                        + event.elapsed().toSeconds())
-                .startsWith(
-                        "BUSY fair 1",
-                        "ACQUIRED read 2",
-                        "RELEASED read 3",
-                        "UNAVAILABLE semaphore 1",
-                        "RENEWAL_FAILED  0");
-    }
-
     private static List<String> problems(Map<String, List<Finding>> findings) {
         return findings.values().stream()
                 .flatMap(List::stream)
@@ -168,6 +141,8 @@ class InspectionTest extends TwoClientTest {
         assertThat(problems(builder("sim:d").diagnose())).containsExactly("ERROR configuration");
         assertThat(problems(builder("sim:c").diagnose())).isEmpty();
         world.switchedOff.add("d");
+        wire.fail(Call.OPEN);
+        assertThat(problems(machine.builder("sim:a").diagnose())).containsExactly("ERROR reach");
         assertThat(problems(builder("sim:c").set("holdfast.migrate-to", "sim:d").diagnose()))
                 .containsExactly("ERROR reach");
     }

@@ -10,6 +10,7 @@ import dev.holdfast.LockConfigException;
 import dev.holdfast.LockLostException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
+import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -40,6 +41,7 @@ class MultiLockTest extends TwoClientTest {
     void busyIsReportedOnTimeWithNothingKept() {
         take(rival.lock("c"));
         assertThat(isFree(all)).isFalse();
+        assertThat(wire.sent(Action.TRY)).hasSize(3);
         assertThat(held()).containsExactly("c");
         Hold first = take(rival.lock("a"));
         world.after(300 * MS, () -> ((OpenHold) first).discard());

@@ -135,4 +135,14 @@ class ReadWriteTest extends TwoClientTest {
         assertThat(failureOf(read.acquireAsync(Duration.ofMillis(50)))).isInstanceOf(LockUnavailableException.class);
         assertThat(failureOf(write.acquireAsync(Duration.ofMillis(50)))).isInstanceOf(LockTimeoutException.class);
     }
+
+    @Test
+    void aDowngradeThatTheReleaseOvertakesStillEnds() {
+        Hold writing = own(write);
+        Hold reading = read.tryAcquire().orElseThrow();
+        CompletableFuture<Void> downgrade = writing.closeAsync();
+        reading.close();
+        world.finish(downgrade);
+        assertThat(stored("x")).isEmpty();
+    }
 }

@@ -90,4 +90,12 @@ class ReentryTest extends TwoClientTest {
         rival.forceRelease("x", outer.token());
         assertThat(told).containsExactly("outer");
     }
+
+    @Test
+    void aHoldThatHasEndedSinceItWasLookedUpIsNotEntered() {
+        OpenHold hold = (OpenHold) own(lock);
+        Tenure tenure = hold.route().guard.get(hold.route()::tenures).get(0);
+        hold.discard();
+        assertThat(tenure.enter(true) || tenure.enter(true)).isFalse();
+    }
 }

@@ -48,8 +48,10 @@ final class SimBackend implements Backend {
     @Override
     public LockStore open(StoreConfig config, LockStore.Listener listener) {
         String space = config.path() + (config.namespace().equals("default") ? "" : "/" + config.namespace());
-        machine.wire(space).listener = listener;
-        machine.wire(space).open++;
+        Wire wire = machine.wire(space);
+        wire.begin(Call.OPEN);
+        wire.listener = listener;
+        wire.open++;
         return new Remote(space, new MemStore(world.space(space), config, new Notices(listener)));
     }
 
@@ -123,10 +125,7 @@ final class SimBackend implements Backend {
         }
 
         private <T> CompletableFuture<T> call(Call call, Supplier<CompletableFuture<T>> request) {
-            wire.calls.merge(call, 1, Integer::sum);
-            if (wire.failing.containsKey(call)) {
-                throw wire.failing.get(call);
-            }
+            wire.begin(call);
             long out = wire.lateRequests.getOrDefault(call, 0L);
             long back = wire.lateReplies.getOrDefault(call, 0L);
             CompletableFuture<T> reply = new CompletableFuture<>();

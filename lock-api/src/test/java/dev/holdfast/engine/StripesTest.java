@@ -156,4 +156,22 @@ class StripesTest extends TwoClientTest {
         world.runFor(200 * MS);
         assertThat(claims()).isZero();
     }
+
+    @Test
+    void anAttemptHasTimeForEveryStripe() {
+        takeAll(7);
+        wire.lateReplies.put(Call.APPLY, 400 * MS);
+        assertThat(isFree(stock.any())).isTrue();
+    }
+
+    @Test
+    void stripesThatAreGrantedTogetherAreFreedButForOne() {
+        takeAll(12);
+        for (int i = 0; i < 16; i++) {
+            Hold hold = take(client.striped("s", 16).any());
+            world.runFor(10 * MS);
+            assertThat(client.status().get(0).holders()).isOne();
+            hold.close();
+        }
+    }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -85,5 +86,26 @@ class ThreadSchedulerTest {
     @Test
     void idsDiffer() {
         assertThat(scheduler.newId()).matches("[0-9a-f]{16}").isNotEqualTo(scheduler.newId());
+    }
+
+    @Test
+    void aCancelledTimerIsNotKeptUntilItsTime() {
+        scheduler.schedule(HoldTerms.FOREVER, () -> {}).run();
+        assertThat(scheduler).extracting("timer.queue").matches(queue -> ((Collection<?>) queue).isEmpty());
+    }
+
+    @Test
+    void aCallbackThatIsQueuedAtTheEndDoesNotWaitForBlockedOnes() throws InterruptedException {
+        CountDownLatch all = new CountDownLatch(3);
+        CompletableFuture<Void> go = new CompletableFuture<>();
+        for (int i = 0; i < 3; i++) {
+            scheduler.callback(() -> {
+                all.countDown();
+                go.join();
+            });
+        }
+        scheduler.close();
+        assertThat(all.await(30, TimeUnit.SECONDS)).isTrue();
+        go.complete(null);
     }
 }

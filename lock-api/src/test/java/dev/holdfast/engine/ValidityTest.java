@@ -3,9 +3,12 @@ package dev.holdfast.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.Hold;
+import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -121,8 +124,10 @@ class ValidityTest extends TwoClientTest {
 
     @Test
     void aHealthyClientRenewsFiveTimesALease() {
+        int writes = wire.count(Call.WRITE);
         world.runFor(2 * LEASE + 500 * MS);
         assertThat(wire.count(Call.RENEW)).isEqualTo(10);
+        assertThat(wire.count(Call.WRITE)).isEqualTo(writes);
     }
 
     @Test
@@ -161,5 +166,54 @@ class ValidityTest extends TwoClientTest {
         wire.failing.clear();
         world.runFor(600 * MS);
         assertThat(client.status().get(0).available()).isTrue();
+    }
+
+    @Test
+    void aLapseOfTheRollShowsWithoutATick() {
+        wire.renewal = (claim, outcome) -> claim.name().isReserved() ? Wire.failure() : outcome;
+        world.runFor(8_500 * MS);
+        assertThat(wire.count(Call.RENEW))
+                .as("heartbeats, hurried by the failure")
+                .isGreaterThan(10);
+        machine.pausedUntil = 2 * LEASE;
+        world.runFor(1_000 * MS);
+        assertThat(hold.isValid()).isFalse();
+    }
+
+    @Test
+    void aHeartbeatCountsInFullWhicheverOfItsRepliesComesLast() {
+        for (Call slow : List.of(Call.RENEW, Call.READ)) {
+            World.Machine other = world.new Machine();
+            Hold held = take(other.builder("sim:a").build().lock(slow.name()));
+            other.wire("a").lateReplies.put(slow, 50 * MS);
+            world.runFor(2_300 * MS);
+            other.cutUntil = Long.MAX_VALUE;
+            world.runFor(8_500 * MS);
+            assertThat(held.isValid()).isTrue();
+        }
+    }
+
+    @Test
+    void theShortestLeaseStillTellsItsHolderFirst() {
+        for (int phase = 0; phase < 4; phase++) {
+            World.Machine other = world.new Machine();
+            LockClient brief = other.builder("sim:a?lease=500ms").build();
+            world.runFor(phase * 25 * MS);
+            AtomicBoolean told = new AtomicBoolean();
+            take(brief.lock("z" + phase)).onLost(() -> told.set(true));
+            other.cutUntil = Long.MAX_VALUE;
+            world.runFor(470 * MS);
+            assertThat(told).isTrue();
+        }
+    }
+
+    @Test
+    void aClientThatTheRollNoLongerTakesRefusesItsCallers() {
+        wire.instead = request ->
+                request.action() == Action.ENQUEUE ? new Outcome.Failed(new LockConfigException("no")) : null;
+        wire.listener.gone(stored("a", Member.ROLL).get(0).claim().id());
+        assertThat(timeOf(() -> assertThat(failureOf(client.lock("z").acquireAsync(MINUTE)))
+                        .isInstanceOf(LockConfigException.class)))
+                .isLessThan(300 * MS);
     }
 }

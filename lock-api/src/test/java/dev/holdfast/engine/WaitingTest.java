@@ -12,6 +12,7 @@ import dev.holdfast.LockInfo;
 import dev.holdfast.LockLostException;
 import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -205,5 +206,24 @@ class WaitingTest extends TwoClientTest {
                 .isEmpty();
         world.runFor(2_000 * MS);
         assertThat(heard).hasToString("[ACQUIRED, RELEASED, ACQUIRED, BUSY, LOST]");
+    }
+
+    @Test
+    void waitersCountTowardsTheLimit() {
+        LockClient small = builder("sim:a?max-locks=2").build();
+        take(small.lock("a"));
+        queue(small.lock("a"));
+        assertThatThrownBy(() -> take(small.lock("b"))).hasMessageContaining("has 2 holds and waiters");
+    }
+
+    @Test
+    void aWaitingClaimIsCheckedTenTimesAShortLeaseEvenBesideItsClientsOwnHold() {
+        World.Machine other = world.new Machine();
+        DistributedLock two = other.builder("sim:a?lease=1s").build().semaphore("s", 2);
+        take(two);
+        take(rival.semaphore("s", 2));
+        queue(two);
+        world.runFor(2_000 * MS);
+        assertThat(other.wire("a").sent(Action.CHECK)).hasSizeBetween(18, 21);
     }
 }

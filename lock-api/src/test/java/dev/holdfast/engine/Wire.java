@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** What a test can see and spoil between one simulated machine and one store. */
 final class Wire {
     enum Call {
+        OPEN,
         APPLY,
         RENEW,
         CLAIMS,
@@ -73,6 +74,14 @@ final class Wire {
     void refuse(Action action, int times) {
         AtomicInteger left = new AtomicInteger(times);
         instead = request -> request.action() == action && left.getAndDecrement() > 0 ? failure() : null;
+    }
+
+    /** Counts a call, and throws if it is to fail. */
+    void begin(Call call) {
+        calls.merge(call, 1, Integer::sum);
+        if (failing.containsKey(call)) {
+            throw failing.get(call);
+        }
     }
 
     int count(Call call) {
