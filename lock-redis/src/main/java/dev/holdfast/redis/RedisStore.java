@@ -210,6 +210,12 @@ final class RedisStore implements LockStore {
         return config.lease();
     }
 
+    /** Redis runs one batch while this client answers the callers of the other. */
+    @Override
+    public int maxInFlight() {
+        return 2;
+    }
+
     @Override
     public int lane(Name name) {
         return layout.cluster() ? Math.max(0, topology.primaries().indexOf(topology.owner(layout.lockSlot(name)))) : 0;
