@@ -132,11 +132,9 @@ final class Sentinels extends Topology {
     }
 
     private CompletableFuture<View> view(Node sentinel) {
-        return sentinel.call("SENTINEL", "MYID")
-                .thenCombine(
-                        sentinel.call("SENTINEL", "MASTER", name),
-                        (id, fields) -> view(sentinel, id.text(0), fields.fields()))
-                .thenCompose(view -> view)
+        CompletableFuture<Reply> id = sentinel.call("SENTINEL", "MYID");
+        CompletableFuture<Reply> fields = sentinel.call("SENTINEL", "MASTER", name);
+        return id.thenCompose(own -> fields.thenCompose(reply -> view(sentinel, own.text(0), reply.fields())))
                 .exceptionally(error -> {
                     if (String.valueOf(error.getMessage()).contains("No such master")) {
                         throw new LockConfigException(
