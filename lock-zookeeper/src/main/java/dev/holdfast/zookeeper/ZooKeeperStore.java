@@ -205,6 +205,12 @@ final class ZooKeeperStore implements LockStore {
         return lease;
     }
 
+    /** So that a release which others wait for is not held up by claims that are still being flushed. */
+    @Override
+    public int maxInFlight() {
+        return 3;
+    }
+
     @Override
     public void checkName(Name name) {
         String fault = layout.isNative(name) ? Layout.nativeFault(name.text()) : null;
