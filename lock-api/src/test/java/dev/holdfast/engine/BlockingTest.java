@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class BlockingTest extends ThreadedTest {
@@ -120,5 +121,21 @@ class BlockingTest extends ThreadedTest {
         };
         assertThat(raced.acquire(LONG)).isSameAs(grant.orElseThrow());
         assertThat(Thread.interrupted()).isTrue();
+    }
+
+    @Test
+    void theCountOfHandlesSurvivesPartsThatAnotherThreadDiscards() throws Exception {
+        NameLock lock = (NameLock) locks.get(0);
+        Hold outer = lock.acquire(LONG);
+        List<OpenHold> parts = Stream.generate(lock::reenter).limit(200_000).toList();
+        CompletableFuture<Void> engine =
+                CompletableFuture.runAsync(() -> parts.forEach(OpenHold::discard), task -> new Thread(task).start());
+        while (!engine.isDone()) {
+            lock.reenter().close();
+        }
+        engine.get();
+        assertThat(outer.isValid()).isTrue();
+        outer.close();
+        assertThat(isHeld("x")).isFalse();
     }
 }

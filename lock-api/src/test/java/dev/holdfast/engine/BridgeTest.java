@@ -9,6 +9,7 @@ import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.spi.Name;
+import dev.holdfast.spi.Request;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -172,5 +173,13 @@ class BridgeTest extends MigratingTest {
         assertThat(bridge.runOnce("after", MINUTE).run(hold -> {})).isTrue();
         assertThat(builder("sim:b").build().runOnce("after", MINUTE).run(hold -> {}))
                 .isFalse();
+    }
+
+    @Test
+    void noStoreIsAskedToKeepABridgedClaimsPlaceSinceItsTokensWouldStartAgain() {
+        tokenOf(lock);
+        assertThat(Stream.of("a", "b").flatMap(space -> machine.wire(space).requests.stream()))
+                .isNotEmpty()
+                .noneMatch(Request::inTurn);
     }
 }

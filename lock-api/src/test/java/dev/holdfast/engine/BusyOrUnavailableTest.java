@@ -73,7 +73,7 @@ class BusyOrUnavailableTest extends TwoClientTest {
     @Test
     void aCallerBehindAQueuedClaimIsBusy() {
         take(rival.lock("x"));
-        queue(lock);
+        addWaiter(lock);
         assertBusy(lock, 50);
     }
 
@@ -99,7 +99,7 @@ class BusyOrUnavailableTest extends TwoClientTest {
     void aBatchThatIsMerelyOnItsWayIsNoOutage() {
         take(rival.lock("x"));
         world.after(1_000 * MS, () -> wire.lateReplies.put(Call.APPLY, 100 * MS));
-        world.after(1_950 * MS, () -> queue(client.lock("z")));
+        world.after(1_950 * MS, () -> addWaiter(client.lock("z")));
         assertBusy(lock, 2_000);
     }
 

@@ -124,4 +124,13 @@ class CutoverTest extends MigratingTest {
                 .hasMessageContaining("too slow");
         assertThat(control("c").base()).isZero();
     }
+
+    @Test
+    void raisedTokensStayCloseToWhatWasAskedFor() {
+        long large = 1L << 51;
+        operator.wire("c").instead = request ->
+                request.action() == Action.TRY ? new Outcome.Granted(large, operator.nanoTime() + LEASE) : null;
+        operator.builder("sim:c").raiseTokens("default", 2 * large);
+        assertThat(control("c").tokenOf("x", large)).isBetween(2 * large + 1, 2 * large + (1L << 33));
+    }
 }

@@ -184,7 +184,7 @@ class HandOffTest extends TwoClientTest {
     void aWaiterInheritsThePlaceOfOneThatGaveUpAndIsShownAsTheHolder() {
         Hold blocker = take(rival.lock("z"));
         CompletableFuture<Hold> leaving = queue(client.lock("z").label("leaving"));
-        queue(rival.fairLock("z"));
+        addWaiter(rival.fairLock("z"));
         CompletableFuture<Hold> heir = queue(client.lock("z").label("heir"));
         leaving.cancel(false);
         blocker.close();

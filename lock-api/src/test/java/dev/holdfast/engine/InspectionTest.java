@@ -26,7 +26,7 @@ class InspectionTest extends TwoClientTest {
     @Test
     void inspectShowsWhoHoldsAndWhoWaits() {
         Hold hold = take(client.lock("x").label("mine"));
-        queue(rival.readWriteLock("x").read());
+        addWaiter(rival.readWriteLock("x").read());
         LockInfo info = rival.inspect("x").orElseThrow();
         assertThat(Stream.concat(info.holders().stream(), info.waiters().stream()))
                 .extracting(LockInfo.Claimant::mode, LockInfo.Claimant::token, LockInfo.Claimant::label)
@@ -107,7 +107,7 @@ class InspectionTest extends TwoClientTest {
         take(client.lock("x"));
         world.runFor(1_000 * MS);
         take(client.lock("z"));
-        queue(client.lock("x"));
+        addWaiter(client.lock("x"));
         StoreStatus status = client.status().get(0);
         assertThat(List.of(status.holders(), status.waiters())).containsExactly(2, 1);
         assertThat(status.oldestHold()).isBetween(Duration.ofMillis(1_020), Duration.ofMillis(1_030));

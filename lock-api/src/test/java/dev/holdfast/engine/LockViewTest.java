@@ -13,6 +13,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
+@SuppressWarnings("LockNotBeforeTry") // Unpaired calls are what is tested.
 class LockViewTest extends ThreadedTest {
     private final Lock lock = client.lock("x").asLock();
 

@@ -172,4 +172,15 @@ class MultiLockTest extends TwoClientTest {
         world.runFor(200 * MS);
         assertThat(held()).isEmpty();
     }
+
+    @Test
+    void aNameThatIsGrantedAsTheWaitIsCancelledIsFreedWithTheOthers() {
+        OpenHold blocker = (OpenHold) take(client.lock("b"));
+        CompletableFuture<?> waiting = ((BaseLock) all).claim(LEASE, null);
+        world.runFor(5 * MS);
+        Stages.after(waiting, blocker::discard);
+        waiting.cancel(false);
+        world.runFor(10 * MS);
+        assertThat(held()).isEmpty();
+    }
 }

@@ -70,7 +70,7 @@ class ReadWriteTest extends TwoClientTest {
     @Test
     void aWriterQueuesInTheStoreBehindItsOwnClientsReader() {
         take(read);
-        queue(write);
+        addWaiter(write);
         assertThat(isFree(rivalRead)).isFalse();
     }
 
@@ -104,7 +104,7 @@ class ReadWriteTest extends TwoClientTest {
     @Test
     void aDowngradeThatFailsIsRetried() {
         Hold writing = own(write);
-        read.tryAcquire().orElseThrow();
+        assertThat(read.tryAcquire()).isPresent();
         wire.refuse(Action.UPDATE, 3);
         assertThat(timeOf(writing::close)).isLessThan(10 * MS);
         assertThat(timeOf(() -> take(rivalRead))).isLessThan(300 * MS);

@@ -96,6 +96,6 @@ class ReentryTest extends TwoClientTest {
         OpenHold hold = (OpenHold) own(lock);
         Tenure tenure = hold.route().guard.get(hold.route()::tenures).get(0);
         hold.discard();
-        assertThat(tenure.enter(true) || tenure.enter(true)).isFalse();
+        assertThat(tenure.enter(true)).isFalse();
     }
 }

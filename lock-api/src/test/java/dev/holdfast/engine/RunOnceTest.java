@@ -8,6 +8,7 @@ import dev.holdfast.LockUnavailableException;
 import dev.holdfast.RunOnce;
 import dev.holdfast.engine.Wire.Call;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -37,7 +38,7 @@ class RunOnceTest extends TwoClientTest {
 
     @Test
     void thePeriodOutlivesARunnerThatCrashes() {
-        job.tryStart().orElseThrow();
+        assertThat(job.tryStart()).isPresent();
         machine.dead = true;
         world.runFor(LEASE + 1_000 * MS);
         assertThat(stored("job")).isEmpty();
@@ -48,7 +49,7 @@ class RunOnceTest extends TwoClientTest {
     void withNoPeriodOnlyTheLockKeepsOthersOut() {
         RunOnce once = client.runOnce("job", Duration.ZERO);
         wire.fail(Call.WRITE);
-        assertThat(fire(once) && fire(once)).isTrue();
+        assertThat(List.of(fire(once), fire(once))).containsOnly(true);
         assertThat(runs).hasValue(2);
     }
 

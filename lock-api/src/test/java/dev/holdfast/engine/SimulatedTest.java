@@ -50,6 +50,11 @@ abstract class SimulatedTest {
                 .orElseThrow();
     }
 
+    /** Adds a waiter whose fate does not matter. */
+    void addWaiter(DistributedLock lock) {
+        var unused = queue(lock);
+    }
+
     /** Starts a wait, and lets its claim reach the store. */
     CompletableFuture<Hold> queue(DistributedLock lock) {
         CompletableFuture<Hold> waiting = lock.acquireAsync(MINUTE);

@@ -198,7 +198,7 @@ class ValidityTest extends TwoClientTest {
         for (int phase = 0; phase < 4; phase++) {
             World.Machine other = world.new Machine();
             LockClient brief = other.builder("sim:a?lease=500ms").build();
-            world.runFor(phase * 25 * MS);
+            world.runFor(phase * MS * 25);
             AtomicBoolean told = new AtomicBoolean();
             take(brief.lock("z" + phase)).onLost(() -> told.set(true));
             other.cutUntil = Long.MAX_VALUE;

@@ -212,7 +212,7 @@ class WaitingTest extends TwoClientTest {
     void waitersCountTowardsTheLimit() {
         LockClient small = builder("sim:a?max-locks=2").build();
         take(small.lock("a"));
-        queue(small.lock("a"));
+        addWaiter(small.lock("a"));
         assertThatThrownBy(() -> take(small.lock("b"))).hasMessageContaining("has 2 holds and waiters");
     }
 
@@ -222,7 +222,7 @@ class WaitingTest extends TwoClientTest {
         DistributedLock two = other.builder("sim:a?lease=1s").build().semaphore("s", 2);
         take(two);
         take(rival.semaphore("s", 2));
-        queue(two);
+        addWaiter(two);
         world.runFor(2_000 * MS);
         assertThat(other.wire("a").sent(Action.CHECK)).hasSizeBetween(18, 21);
     }
