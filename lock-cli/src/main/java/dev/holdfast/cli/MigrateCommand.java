@@ -143,7 +143,9 @@ final class MigrateCommand {
     static final class Abandon extends Step {
         @Override
         void take(Migration migration) {
-            show(migration.abandon());
+            Migration.Status now = migration.abandon();
+            String next = "Nothing. The move is abandoned, and clients may use " + now.target() + " on its own.";
+            show(new Migration.Status(now.useCase(), now.source(), now.target(), now.phase(), now.clients(), next));
         }
     }
 }

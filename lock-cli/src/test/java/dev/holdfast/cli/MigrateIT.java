@@ -116,7 +116,9 @@ class MigrateIT {
             token(bridged);
         }
         assertThatThrownBy(() -> on(etcd.url()).build()).isInstanceOf(LockConfigException.class);
-        assertThat(cli.run("migrate", "abandon").exits(0).out()).contains("Phase     not-started");
+        assertThat(cli.run("migrate", "abandon").exits(0).out())
+                .contains("Phase     not-started", "The move is abandoned")
+                .doesNotContain("cutover");
         try (LockClient alone = on(etcd.url()).build()) {
             token(alone);
         }
