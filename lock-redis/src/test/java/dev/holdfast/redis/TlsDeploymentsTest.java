@@ -108,7 +108,9 @@ class TlsDeploymentsTest {
         nodes.forEach(node -> node.show(BY_NAME));
         assertWrongHost(url);
         LockClient hosted = borrow(config -> config.useClusterServers().addNodeAddress("rediss://" + seed));
-        assertThat(hold(hosted, "hosted").isValid()).isTrue();
+        try (Hold hold = hold(hosted, "hosted")) {
+            assertThat(hold.isValid()).isTrue();
+        }
     }
 
     @Test
