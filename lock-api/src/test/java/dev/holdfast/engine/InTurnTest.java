@@ -27,7 +27,7 @@ class InTurnTest extends SimulatedTest {
 
     @BeforeEach
     void listen() {
-        machine.answers = (request, outcome) -> {
+        machine.wire("a").answers = (request, outcome) -> {
             requests.add(request);
             if (request.action() == RELEASE && releasesToFail-- > 0) {
                 return new Outcome.Failed(new LockUnavailableException("reset"));

@@ -11,6 +11,8 @@ import dev.holdfast.LockInfo;
 import dev.holdfast.StoreStatus;
 import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Mode;
+import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
@@ -145,5 +147,12 @@ class InspectionTest extends TwoClientTest {
         assertThat(problems(machine.builder("sim:a").diagnose())).containsExactly("ERROR reach");
         assertThat(problems(builder("sim:c").set("holdfast.migrate-to", "sim:d").diagnose()))
                 .containsExactly("ERROR reach");
+    }
+
+    @Test
+    void aClaimThatStatesNoLeaseIsNotForcedOutSinceItsHolderCouldBeValid() {
+        Claim claim = new Claim(Name.of("x"), "other.1", Mode.EXCLUSIVE, "host=h&pid=1&lease=0");
+        direct("a").apply(List.of(new Request(Action.TRY, claim, 0))).join();
+        assertThat(client.forceRelease("x", stored("x").get(0).token())).isFalse();
     }
 }

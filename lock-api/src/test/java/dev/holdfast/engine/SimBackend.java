@@ -23,7 +23,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** {@code sim:<space>}: the in-process store behind a network that delays, reorders, repeats and loses messages. */
@@ -147,12 +146,7 @@ final class SimBackend implements Backend {
             if (machine.shardIsDown && lane(batch.get(0).claim().name()) == 1) {
                 return CompletableFuture.failedFuture(new IOException("shard down"));
             }
-            return call(
-                    Call.APPLY,
-                    () -> wire.answer(batch, store)
-                            .thenApply(outcomes -> IntStream.range(0, outcomes.size())
-                                    .mapToObj(i -> machine.answers.apply(batch.get(i), outcomes.get(i)))
-                                    .toList()));
+            return call(Call.APPLY, () -> wire.answer(batch, store));
         }
 
         @Override

@@ -83,7 +83,7 @@ class StoreFaultTest extends TwoClientTest {
 
     @Test
     void aBatchWithTooFewAnswersHasFailed() {
-        wire.answers = outcomes -> List.of();
+        wire.batchAnswers = outcomes -> List.of();
         assertThat(failureOf(lock.acquireAsync(Duration.ZERO))).hasMessageContaining("each request");
     }
 
@@ -191,7 +191,7 @@ class StoreFaultTest extends TwoClientTest {
     @Test
     void aBatchIsNeverLargerThanTheStoreTakes() {
         List<Integer> sizes = new ArrayList<>();
-        wire.answers = outcomes -> {
+        wire.batchAnswers = outcomes -> {
             sizes.add(outcomes.size());
             return outcomes;
         };

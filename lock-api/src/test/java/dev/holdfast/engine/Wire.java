@@ -50,8 +50,11 @@ final class Wire {
     /** Answers a request in the store's place, unless it returns null. */
     Function<Request, @Nullable Outcome> instead = request -> null;
 
-    /** Changes the answers to a batch. */
-    UnaryOperator<List<Outcome>> answers = UnaryOperator.identity();
+    /** Sees each request with its outcome, and may replace the outcome. */
+    BiFunction<Request, Outcome, Outcome> answers = (request, outcome) -> outcome;
+
+    /** Changes the answers to a whole batch. */
+    UnaryOperator<List<Outcome>> batchAnswers = UnaryOperator.identity();
 
     /** Changes the answer to a claim's renewal. */
     BiFunction<Claim, Outcome, Outcome> renewal = (claim, outcome) -> outcome;
@@ -101,9 +104,13 @@ final class Wire {
         for (Request request : batch) {
             Outcome made = instead.apply(request);
             outcomes.add(
-                    made != null ? made : store.apply(List.of(request)).join().get(0));
+                    made != null
+                            ? made
+                            : answers.apply(
+                                    request,
+                                    store.apply(List.of(request)).join().get(0)));
         }
-        return completedFuture(answers.apply(outcomes));
+        return completedFuture(batchAnswers.apply(outcomes));
     }
 
     List<Outcome> renewed(List<Claim> claims, List<Outcome> outcomes) {

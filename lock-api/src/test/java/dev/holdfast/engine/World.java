@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.LockClient;
 import dev.holdfast.config.Backends;
 import dev.holdfast.mem.MemSpace;
-import dev.holdfast.spi.Outcome;
-import dev.holdfast.spi.Request;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,7 +15,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiFunction;
 
 /** Simulated time on one thread. A blocking call runs everyone else's events until it may return. */
 final class World {
@@ -79,9 +76,6 @@ final class World {
 
         /** How many batches it has sent. */
         int batches;
-
-        /** Sees each request with its outcome, and may replace the outcome. */
-        BiFunction<Request, Outcome, Outcome> answers = (request, outcome) -> outcome;
 
         /** How many of its timers have neither run nor been cancelled. */
         int timers;
