@@ -218,11 +218,13 @@ final class Line {
         // A reader's rival may have downgraded, which only its data shows. If it has, the next listing answers.
         Futures.then(
                 watches.only(blockers),
-                standing -> readers.forEach(reader -> {
+                standing -> {
                     if (standing) {
-                        reader.reply(reader.ticket.kept());
+                        readers.forEach(reader -> reader.reply(reader.ticket.kept()));
+                    } else if (listings == 0 && readers.stream().anyMatch(reader -> reader.answer != null)) {
+                        list();
                     }
-                }),
+                },
                 this::fail);
         if (blockers.isEmpty()) {
             look();

@@ -2,11 +2,13 @@ package dev.holdfast.zookeeper;
 
 import static dev.holdfast.zookeeper.Fixtures.eventually;
 import static dev.holdfast.zookeeper.Fixtures.namespace;
+import static dev.holdfast.zookeeper.Fixtures.result;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
 import dev.holdfast.spi.Request.Action;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -59,7 +61,12 @@ class LongQueueTest {
                 }
                 assertThat(queue.subList(1, Math.min(10, queue.size()))).noneMatch(next -> next.heard("granted"));
                 Queued holder = queue.remove(0);
+                // A reader that joins just as its client's blocker goes is answered, though it is far from the front.
+                Claim reader = one.claim("a", Mode.SHARED);
+                var joined = one.store.apply(List.of(new Request(Action.ENQUEUE, reader, 0)));
                 holder.client.apply(Action.RELEASE, holder.claim);
+                assertThat(result(joined)).singleElement().isInstanceOf(Outcome.Kept.class);
+                one.apply(Action.RELEASE, reader);
                 Queued next = queue.get(0);
                 eventually().until(() -> next.heard("granted"));
                 assertThat(one.notices.size() + two.notices.size()).isLessThanOrEqualTo(300 - queue.size());
