@@ -40,7 +40,9 @@ final class SharedFile {
                 if (!name.endsWith(".head")) continue;
                 String id = name.replace(".head", "");
                 try {
-                    return new Version(id, Files.readAllLines(directory.resolve(id)));
+                    List<String> lines = Files.readAllLines(directory.resolve(id));
+                    if (lines.isEmpty() && !id.equals("0")) throw new IOException(directory + " has lost its text");
+                    return new Version(id, lines);
                 } catch (NoSuchFileException replaced) {
                     break;
                 }
