@@ -28,7 +28,8 @@ public interface DistributedLock {
 
     /**
      * Waits without blocking. The hold belongs to no thread and never re-enters. Cancelling or completing the returned
-     * future withdraws the claim. The future completes on a callback thread, where blocking is harmless.
+     * future, or one derived from it, withdraws the claim. The future completes on a callback thread, where blocking is
+     * harmless. The hold renews until it is closed: {@link #callAsync} sees to that however the work ends.
      */
     CompletableFuture<Hold> acquireAsync(Duration wait);
 

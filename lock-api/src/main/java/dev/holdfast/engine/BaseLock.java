@@ -111,7 +111,7 @@ abstract class BaseLock implements DistributedLock {
         } catch (LockException | IllegalStateException e) {
             return CompletableFuture.failedFuture(e);
         }
-        CompletableFuture<T> result = new CompletableFuture<>();
+        Pending<T> result = new Pending<>();
         Stages.onDone(
                 taken,
                 (hold, error) -> client.scheduler.callback(() -> {
@@ -120,7 +120,7 @@ abstract class BaseLock implements DistributedLock {
                         return;
                     }
                     try {
-                        if (!result.complete(shape.apply(widen(hold)))) {
+                        if (!result.deliver(shape.apply(widen(hold)))) {
                             hold.ifPresent(OpenHold::discard);
                         }
                     } catch (LockTimeoutException e) {

@@ -1,0 +1,59 @@
+package dev.holdfast.engine;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A user's future of a hold, or one derived from it. Ending any of them by hand, as {@code orTimeout} does, ends the
+ * wait. A plain future would go on to accept the hold and then skip the stage that was to close it.
+ */
+final class Pending<T extends @Nullable Object> extends CompletableFuture<T> {
+    private final @Nullable Pending<?> source;
+    private final AtomicBoolean decided;
+
+    Pending() {
+        this(null, new AtomicBoolean());
+    }
+
+    private Pending(@Nullable Pending<?> source, AtomicBoolean decided) {
+        this.source = source;
+        this.decided = decided;
+    }
+
+    /** Gives the wait's result. False if nobody wants it any more. */
+    boolean deliver(T value) {
+        return decided.compareAndSet(false, true) && super.complete(value);
+    }
+
+    @Override
+    public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
+        return new Pending<>(source == null ? this : source, decided);
+    }
+
+    @Override
+    public boolean complete(@Nullable T value) {
+        return end(() -> super.complete(value));
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable error) {
+        return end(() -> super.completeExceptionally(error));
+    }
+
+    @Override
+    public boolean cancel(boolean interrupt) {
+        return end(() -> super.cancel(interrupt));
+    }
+
+    /** This one ends first, so that it keeps its own result and not the source's cancellation. */
+    private boolean end(BooleanSupplier own) {
+        boolean waiting = decided.compareAndSet(false, true);
+        boolean ended = own.getAsBoolean();
+        if (waiting && source != null) {
+            source.cancel(false);
+        }
+        return ended;
+    }
+}
