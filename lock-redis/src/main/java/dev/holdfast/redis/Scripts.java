@@ -25,6 +25,7 @@ final class Scripts {
     private final byte[] grace;
     private final byte[] lease;
     private final byte[] traits;
+    private final String lateness;
 
     /** {@code kind} is {@code single}, {@code sentinel}, {@code cluster} or {@code vote}. */
     Scripts(StoreConfig config, Options options, Layout layout, String kind) {
@@ -34,6 +35,8 @@ final class Scripts {
         this.grace = bytes(Long.toString(millisUp(options.grace())));
         this.lease = bytes(Long.toString(millisUp(config.lease())));
         this.traits = bytes(layout.asRLock() ? kind + " native" : kind);
+        // Redis counts a replica's lag in whole seconds, so replicas.lua can take two to miss one.
+        this.lateness = kind.equals("single") && !options.grace().isZero() ? "2000" : "";
     }
 
     /** What a server said of itself: how much of its grace is left, its clock, and its {@link Node#incarnation}. */
@@ -155,7 +158,8 @@ final class Scripts {
         }
         all[next++] = grace;
         Tenure tenure = node.tenure;
-        all[next++] = bytes(layout.cluster() ? tenure.first(slot) + " " + tenure.epoch() + " " + node.incarnation : "");
+        all[next++] =
+                bytes(layout.cluster() ? tenure.first(slot) + " " + tenure.epoch() + " " + node.incarnation : lateness);
         for (byte[] argument : arguments) {
             all[next++] = argument;
         }

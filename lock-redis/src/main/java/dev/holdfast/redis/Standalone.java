@@ -19,6 +19,9 @@ final class Standalone extends Topology {
     private volatile boolean replicates;
     private volatile String vouchedId = "";
 
+    /** Whether only a new connection can vouch for the server. It belongs to the loop. */
+    private boolean doubted;
+
     Standalone(Dialer dialer, Options options, Scripts scripts, Address address) {
         super(dialer);
         this.dialer = dialer;
@@ -55,10 +58,11 @@ final class Standalone extends Topology {
         }
         long askedAt = config.nanoTime();
         return scripts.replicas(node).thenCompose(seen -> {
-            replicates = seen.replicates();
-            return seen.missesOne()
-                    ? redial(seen.id(), askedAt)
-                    : CompletableFuture.completedFuture(vouch(seen.id(), askedAt));
+            // The server stops missing a replica after a while, which a client that was away or cut off must not trust.
+            doubted |= seen.missesOne()
+                    || (replicates && askedAt - node.vouchedAt > config.lease().toNanos());
+            replicates |= seen.replicates();
+            return doubted ? redial(seen.id(), askedAt) : CompletableFuture.completedFuture(vouch(seen, askedAt));
         });
     }
 
@@ -77,13 +81,15 @@ final class Standalone extends Topology {
                 node = fresh;
                 old.retire();
             }
-            return vouch(seen.id(), askedAt);
+            return vouch(seen, askedAt);
         });
     }
 
-    private boolean vouch(String id, long askedAt) {
-        vouchedId = id;
+    private boolean vouch(Scripts.Replicas seen, long askedAt) {
+        vouchedId = seen.id();
         node.vouchedAt = askedAt;
+        doubted = seen.missesOne();
+        replicates = seen.replicates();
         return true;
     }
 

@@ -1,7 +1,8 @@
 -- Starts every script: the clock, the token counter, and since when this server has been the primary.
--- KEYS[1] is the state hash, and ARGV[1] the restart grace in ms. ARGV[2] is empty outside a Cluster. In one it is
+-- KEYS[1] is the state hash, and ARGV[1] the restart grace in ms. In a Cluster, ARGV[2] is
 -- '<first> <epoch> <probed>': the client has seen this node serve this slot from its config epoch <first> to <epoch>,
--- and <probed> is what probe.lua last said of the node.
+-- and <probed> is what probe.lua last said of the node. Elsewhere it is empty, or for how many ms after a promotion
+-- the old primary may still be vouched for.
 local call, try = redis.call, redis.pcall
 local state, grace = KEYS[1], tonumber(ARGV[1])
 local micros, now, since, counter, replid, replication, reserving
@@ -57,8 +58,9 @@ local function began()
   return math.min(now, (math.floor(now / 1000) - uptime + 1) * 1000)
 end
 
--- Two marks of a Cluster node. The first changes whenever it gains a slot, even one that it had before: that raises
--- its config epoch. The second also changes whenever its data may have stopped being all that was confirmed.
+-- Two marks of a Cluster node. The first covers its slots and its config epoch, so it changes even if a slot leaves and
+-- comes back: that takes an epoch above the other node's. The second also changes whenever its data may have stopped
+-- being all that was confirmed.
 local function marks()
   local nodes = call('CLUSTER', 'NODES')
   local at = string.find(nodes, ' myself,', 1, true)
@@ -111,6 +113,8 @@ local function look()
     takeOver(saved, epoch, away)
   end
   if epoch and (not ours or confirmed < tonumber(epoch)) then save('epoch', epoch) end
+  local late = tonumber(ARGV[2])
+  if late and now < since + late + grace and predecessor() then since = since + late end
   -- A counter that is ahead of the clock runs at half its speed. So the clock catches up, and meanwhile a lease that
   -- runs out still leaves behind the tokens that its holder could have passed on.
   counter = math.max(micros, (saved[1] or 0) + math.floor(math.max(0, micros - (saved[2] or micros)) / 2))

@@ -1,7 +1,7 @@
 -- Returns the ms of grace that are left, the time in µs, and in a Cluster the <probed> of later calls to this node.
 look()
 local word = ''
-if ARGV[2] ~= '' then
+if string.find(ARGV[2], ' ', 1, true) then
   local slots, mark = marks()
   local known = call('HMGET', state, 'slots', 'settled')
   local settled = known[1] == slots and tonumber(known[2])

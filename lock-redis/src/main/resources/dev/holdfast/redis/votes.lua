@@ -28,6 +28,8 @@ if voting then
   -- Stamps a vote with the token that a majority chose, which makes it a grant.
   function step.S(key, id, body, token)
     if inGrace() then return IN_GRACE end
+    local _, offered = vote(key, id)
+    if offered > attempt then return GONE end
     local stamp, holds = extend(key, id)
     if not holds then return GONE end
     if stamp >= token then return stamp end

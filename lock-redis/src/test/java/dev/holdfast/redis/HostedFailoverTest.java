@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
+import dev.holdfast.spi.Name;
 import dev.holdfast.testbed.Node;
 import dev.holdfast.testbed.Ports;
 import dev.holdfast.testbed.RedisConsole;
@@ -56,6 +57,23 @@ class HostedFailoverTest {
         assertStaysValid(hold, LEASE.plusSeconds(1));
         hold.close();
         assertThat(hold(clients.guarded(server.plainUrl()), "a").isValid()).isTrue();
+    }
+
+    @Test
+    @Tag("long")
+    void aClientThatWasAwayDoesNotTrustAnOldPrimaryThatNoLongerMissesItsReplica() {
+        BareStore away = clients.add(new BareStore(server.plainUrl(), LEASE, LEASE));
+        long left = System.nanoTime();
+        RedisConsole.ask(replica, "REPLICAOF", "NO", "ONE");
+        away.store.compareAndSet(Name.of("r"), null, "old", null).join();
+        soon().until(() ->
+                RedisConsole.ask(server.leader(), "INFO", "replication").contains("connected_slaves:0"));
+        RedisConsole.ask(server.leader(), "HSET", "holdfast:state", "replicas", 1, "missed", 1);
+        RedisConsole.ask(server.leader(), "CONFIG", "SET", "port", Ports.free());
+        RedisConsole.ask(replica, "CONFIG", "SET", "port", server.port());
+        soon().until(() -> System.nanoTime() - left > LEASE.multipliedBy(2).toNanos());
+
+        soon().ignoreExceptions().until(() -> away.store.read(Name.of("r")).join() == null);
     }
 
     /** Gives the primary's port to the promoted replica. The connections to the old primary stay open. */

@@ -149,18 +149,19 @@ class RedLockTest {
     }
 
     @Test
-    void aLateYieldLeavesAVoteThatALaterStepWasOffered() {
+    void aLateStampAndYieldLeaveAVoteThatALaterStepWasOffered() {
         Node node = nodes.get(0);
         BareStore bare = bare();
         Claim claim = bare.claim("a");
         Claim older = bare.claim("a");
         run(node, new Step(Step.ENQUEUE, claim, 2, 0, 1));
         run(node, new Step(Step.ENQUEUE, older, 1, 0, 1));
-        run(node, new Step(Step.CHECK, claim, 2, 0, 3));
+        run(node, new Step(Step.CHECK, claim, 2, 100, 4));
 
-        run(node, new Step(Step.YIELD, claim, 2, 0, 2));
+        run(node, new Step(Step.STAMP, claim, 100, 100, 2));
+        run(node, new Step(Step.YIELD, claim, 2, 100, 3));
         assertThat(RedisConsole.list(node, "HKEYS", KEY)).containsExactly(claim.id());
-        run(node, new Step(Step.YIELD, claim, 2, 0, 4));
+        run(node, new Step(Step.YIELD, claim, 2, 100, 5));
         assertThat(RedisConsole.list(node, "HKEYS", KEY)).containsExactly(older.id());
     }
 

@@ -76,6 +76,20 @@ class RestartGraceTest {
     }
 
     @Test
+    void aPromotedServerAlsoWaitsForAsLongAsItsPrimaryMayTakeToMissIt() {
+        BareStore bare = pastItsGrace();
+        RedisConsole.ask(server.leader(), "REPLICAOF", "127.0.0.1", Ports.free());
+        RedisConsole.ask(server.leader(), "REPLICAOF", "NO", "ONE");
+        assertInGrace(bare.apply(TRY, bare.claim("a")));
+        long graceEnds =
+                Long.parseLong(RedisConsole.list(server.leader(), "TIME").get(0)) * 1000;
+        RedisConsole.ask(server.leader(), "HSET", "holdfast:state", "since", graceEnds - HOUR.toMillis());
+
+        Outcome granted = soon().until(() -> bare.apply(TRY, bare.claim("a")), Outcome.Granted.class::isInstance);
+        assertThat(((Outcome.Granted) granted).token() / 1000).isGreaterThanOrEqualTo(graceEnds + 2000);
+    }
+
+    @Test
     void aRestartFromAnOldSnapshotIsNoticed() {
         BareStore bare = pastItsGrace();
         RedisConsole.ask(server.leader(), "SAVE");
