@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -107,6 +108,29 @@ class SqlFenceTest {
             assertThatThrownBy(() -> SqlFence.check(stale, "a", 1))
                     .hasMessageContaining(db.pick("has seen token 2", "could not serialize"));
         }
+    }
+
+    @Test
+    void theSnippetInTheDocsRecordsItsToken() throws Exception {
+        String page = Files.readString(Path.of("../docs/backends/jdbc.md"));
+        String snippet = page.split("```java", 2)[1].split("```", 2)[0];
+        assertThat(Files.readString(Path.of("src/test/java/dev/holdfast/jdbc/SqlFenceTest.java")))
+                .containsIgnoringWhitespaces(snippet);
+        String empty = db.fresh();
+        try (LockClient locks = Db.client(empty).build();
+                HikariDataSource dataSource = Db.pool(empty, settings -> {})) {
+            SqlFence.createTable(dataSource); // once, at start
+
+            try (Hold hold = locks.lock("stock:42").acquire(Duration.ofSeconds(3));
+                    Connection connection = dataSource.getConnection()) {
+                connection.setAutoCommit(false);
+                SqlFence.check(connection, hold); // throws LockLostException if a newer token was seen
+                // read and write
+                connection.commit();
+            }
+        }
+        assertThat(Db.count(empty, "holdfast_fence WHERE resource = 'stock:42' AND token > 0"))
+                .isOne();
     }
 
     private static void write(String url, Hold hold, String writer) throws SQLException {
