@@ -10,8 +10,8 @@ package dev.holdfast.spi;
  * @param inTurn whether this client may go again before those who wait, which any store can ignore. It is set only for
  *     an exclusive claim that is not fair: on its {@code ENQUEUE}, and on the {@code RELEASE} of a valid grant whose
  *     {@link Outcome.Granted#TURN} and passes are not used up. After such a release, a store may keep the claim's place
- *     for a moment and give it to such an {@code ENQUEUE}, with the next {@link Outcome.Granted#pass}. It must stop that
- *     one turn after the first of those releases, and a kept place must never make an attempt fail
+ *     for a moment and give it to such an {@code ENQUEUE}, with the next {@link Outcome.Granted#pass}. It must end such a
+ *     run within some tens of milliseconds, and a kept place must never make an attempt fail
  */
 public record Request(Action action, Claim claim, long lastToken, boolean inTurn) {
     /** A request that keeps to the order of the queue. */

@@ -10,25 +10,29 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
-import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The writes of one batch, in one round trip and a few statements however many claims there are. Releases commit apart
+ * The writes of one batch, in one round trip, or two side by side, however many claims there are. Releases commit apart
  * from new claims: together they could not take their lock rows in one order, and busy clients would deadlock.
  */
 final class Change {
     private static final long LOCK_ROW = 1;
+    private static final int WORTH_A_THREAD = 4;
 
     private final Database database;
     private final Columns removed = new Columns();
     private final Columns updated = new Columns();
     private final Columns departures = new Columns();
-    private final SortedMap<String, Claim> added = new TreeMap<>();
+    private final NavigableMap<String, Claim> added = new TreeMap<>();
     private final Map<String, Front> won = new HashMap<>();
+    private boolean rivalsExpected;
     private boolean contended;
+    private boolean removalFailed;
 
     Change(Database database) {
         this.database = database;
@@ -51,49 +55,80 @@ final class Change {
         departures.add(claim, key);
     }
 
+    /** Removes another client's kept place. */
+    void evict(String id, String key) {
+        removed.add(id, key);
+        departures.add(id, key);
+        rivalsExpected = true;
+    }
+
+    /** Lets the wake-up share the removal's round trip. */
+    void expectRivals() {
+        rivalsExpected = true;
+    }
+
     boolean adds() {
         return !added.isEmpty();
     }
 
+    /** Commits a change that adds no claim. */
+    void write() throws SQLException {
+        write(null, null, null);
+    }
+
     /**
-     * Commits it all.
+     * Commits it all, except perhaps as {@link #removalFailed} says.
      *
      * @param session whom the added claims belong to; null if there are none
      * @param read a query to run afterwards
+     * @param aside a lane with a connection to spare
      */
-    void write(@Nullable Session session, @Nullable Step read) throws SQLException {
+    void write(@Nullable Session session, @Nullable Step read, @Nullable Lane aside) throws SQLException {
         List<List<Step>> transactions = new ArrayList<>();
-        Step removal = database.step("remove-claims", removed.values());
+        Step removal = database.step(removed.size() == 1 ? "remove-claim" : "remove-claims", removed.values());
         if (removed.size() > 0) {
-            // A crash can only bring a released claim back. Nobody holds by it, and its owner's heartbeat removes it.
-            Step noFlush = database.step("no-flush", Map.of());
             transactions.add(
                     removed.size() == 1
-                            ? List.of(noFlush, removal)
-                            : List.of(noFlush, database.step("order-removal", removed.values()), removal));
+                            ? List.of(removal)
+                            : List.of(database.step("order-removal", removed.values()), removal));
         }
         if (updated.size() > 0) {
             transactions.add(List.of(database.step("update-claims", updated.values())));
         }
+        // It runs after the commit, as a new claim's read does, so at least one of the two sees the other.
+        Step wake = database.step("wake", departures.values());
+        boolean canWake = wake.size() > 0 && departures.size() > 0;
+        boolean wakesAtOnce = rivalsExpected || departures.size() > removed.size();
+        if (canWake && wakesAtOnce) {
+            transactions.add(List.of(wake));
+        }
         Columns claims = new Columns();
         added.forEach((key, claim) -> claims.add(claim, key));
-        Step addition = database.step("add-claims", claims.values(session == null ? "" : session.id()));
+        Step addition = database.step(
+                added.size() == 1 ? "add-claim" : "add-claims", claims.values(session == null ? "" : session.id()));
         if (session != null) {
             transactions.add(List.of(addition));
         }
         if (read != null) {
             transactions.add(List.of(read));
         }
-        if (!transactions.isEmpty()) {
+        if (aside != null && transactions.size() == 2 && hasTwoLargeHalves()) {
+            runSideBySide(aside, transactions.get(0), transactions.get(1));
+        } else if (!transactions.isEmpty()) {
             database.runEach(transactions);
         }
         if (session != null) {
             findWinners(addition.rows(), session);
         }
         contended = removal.changed() != 2 * removed.size();
-        if (contended || departures.size() > removed.size()) {
-            wake();
+        if (canWake && !wakesAtOnce && contended) {
+            database.run(List.of(wake));
         }
+    }
+
+    /** Whether the claims were added, but the removal that ran beside them did not complete. */
+    boolean removalFailed() {
+        return removalFailed;
     }
 
     Set<String> addedNames() {
@@ -110,11 +145,22 @@ final class Change {
         return contended ? removed.keys() : List.of();
     }
 
-    /** It runs after the commit, as a new claim's read does, so at least one of the two sees the other. */
-    private void wake() throws SQLException {
-        Step wake = database.step("wake", departures.values());
-        if (wake.size() > 0) {
-            database.run(List.of(wake));
+    /** A claim must follow the release of its own name. */
+    private boolean hasTwoLargeHalves() {
+        return Math.min(removed.size(), added.size()) >= WORTH_A_THREAD
+                && removed.keys().stream().noneMatch(added::containsKey);
+    }
+
+    /** The two can then share a flush, and use two of the server's cores. */
+    private void runSideBySide(Lane aside, List<Step> removal, List<Step> addition) throws SQLException {
+        CompletableFuture<Boolean> done = aside.call(() -> {
+            database.run(removal);
+            return true;
+        });
+        try {
+            database.run(addition);
+        } finally {
+            removalFailed = !done.exceptionally(failure -> false).join();
         }
     }
 
@@ -137,7 +183,7 @@ final class Change {
             if (sequence != null && firsts.contains(claim.id())) {
                 long token = Outcome.Granted.tokenOf(session.term().tokenBase() + sequence);
                 Front.Entry only = new Front.Entry(claim.id(), claim.mode(), token, session.id(), 0, "");
-                won.put(key, new Front(List.of(only), true));
+                won.put(key, new Front(List.of(only), true, null));
             }
         });
     }

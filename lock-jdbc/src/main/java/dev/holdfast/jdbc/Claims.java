@@ -14,11 +14,13 @@ import dev.holdfast.spi.StoreConfig;
 import dev.holdfast.spi.Turn;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The algorithm. A name in use has a lock row, and a row for each claim. The claims in order of sequence are its queue.
@@ -31,7 +33,7 @@ import java.util.Set;
  * the row too, unless another claim has marked it contended. {@link Sweeper} deletes such a row later, under {@code
  * SELECT ... FOR UPDATE}, if no claim is left.
  *
- * <p>One thread uses it.
+ * <p>A request that comes alone may go by way of {@link Places}. One thread uses it.
  */
 final class Claims {
     private final Database database;
@@ -42,6 +44,8 @@ final class Claims {
     private final Waiters waiters;
     private final Heartbeat heartbeat;
     private final Sweeper sweeper;
+    private final Places places;
+    private final @Nullable Lane aside;
 
     Claims(
             Database database,
@@ -50,7 +54,9 @@ final class Claims {
             Queues queues,
             Waiters waiters,
             Heartbeat heartbeat,
-            Sweeper sweeper) {
+            Sweeper sweeper,
+            Places places,
+            @Nullable Lane aside) {
         this.database = database;
         this.config = config;
         this.keys = new Keys(config.namespace());
@@ -59,9 +65,30 @@ final class Claims {
         this.waiters = waiters;
         this.heartbeat = heartbeat;
         this.sweeper = sweeper;
+        this.places = places;
+        this.aside = aside;
     }
 
     List<Outcome> apply(List<Request> batch) throws SQLException {
+        if (batch.size() != 1) {
+            return applyInOrder(batch);
+        }
+        Request request = batch.get(0);
+        String key = keys.of(request.claim().name());
+        boolean follows = places.follows(request, key);
+        Outcome outcome = waiters.any(key) ? null : places.apply(request, key);
+        if (outcome == null) {
+            outcome = applyInOrder(batch).get(0);
+        }
+        if (request.action() == RELEASE) {
+            places.left(key);
+        } else if (follows && outcome instanceof Outcome.Kept) {
+            places.waitsEagerly(request.claim().id());
+        }
+        return List.of(outcome);
+    }
+
+    private List<Outcome> applyInOrder(List<Request> batch) throws SQLException {
         Set<String> busy = busyTries(batch);
         Change change = new Change(database);
         Set<String> watched = new HashSet<>();
@@ -72,10 +99,10 @@ final class Claims {
         }
         Queues.Query query = queues.query(watched);
         try {
-            change.write(change.adds() ? sessions.ensure() : null, watched.isEmpty() ? null : query.step());
+            change.write(change.adds() ? sessions.ensure() : null, watched.isEmpty() ? null : query.step(), aside);
         } catch (SQLException e) {
             if (Fault.of(e) == Fault.BLOCKED && batch.size() > 1) {
-                return applySingly(batch);
+                return batch.stream().map(this::applyAlone).toList();
             }
             throw e;
         }
@@ -89,11 +116,14 @@ final class Claims {
         if (!unread.isEmpty()) {
             fronts.putAll(queues.fronts(unread));
         }
+        evictPlacesInTheWay(batch, fronts);
         List<Outcome> outcomes = new ArrayList<>(batch.size());
         for (Request request : batch) {
-            boolean gone =
-                    request.action() == RELEASE || busy.contains(request.claim().id());
-            outcomes.add(gone ? Outcome.GONE : answer(request, fronts));
+            if (request.action() != RELEASE) {
+                outcomes.add(busy.contains(request.claim().id()) ? Outcome.GONE : answer(request, fronts));
+            } else {
+                outcomes.add(change.removalFailed() ? applyAlone(request) : Outcome.GONE);
+            }
         }
         fronts.forEach(waiters::look);
         return outcomes;
@@ -104,7 +134,12 @@ final class Claims {
         Claim claim = request.claim();
         String key = keys.of(claim.name());
         boolean read = true;
+        places.giveUp(key, change);
+        if (sweeper.isUntidy(key)) {
+            change.expectRivals();
+        }
         if (request.action() == RELEASE) {
+            places.forget(claim.id());
             heartbeat.forget(claim.id());
             waiters.remove(key, claim.id());
             change.remove(claim, key);
@@ -121,17 +156,34 @@ final class Claims {
         }
     }
 
-    /** Someone is sitting on one name's row, which must not fail the others. */
-    private List<Outcome> applySingly(List<Request> batch) {
-        List<Outcome> outcomes = new ArrayList<>();
+    /** The lock is free for a request that only a kept place is ahead of. */
+    private void evictPlacesInTheWay(List<Request> batch, Map<String, Front> fronts) throws SQLException {
+        Map<String, Front.KeptPlace> inTheWay = new HashMap<>();
         for (Request request : batch) {
-            try {
-                outcomes.addAll(apply(List.of(request)));
-            } catch (SQLException e) {
-                outcomes.add(new Outcome.Failed(Fault.explain(e, config, false)));
+            Claim claim = request.claim();
+            String key = keys.of(claim.name());
+            Front front = fronts.get(key);
+            Front.KeptPlace place = front == null ? null : front.keptPlace();
+            if (front != null && place != null) {
+                int index = front.indexOf(claim.id());
+                if (index >= 0 && front.turn(claim, index) instanceof Turn.Go) {
+                    inTheWay.put(key, place);
+                }
             }
         }
-        return outcomes;
+        if (!inTheWay.isEmpty()) {
+            queues.evict(inTheWay);
+            fronts.putAll(queues.fronts(inTheWay.keySet()));
+        }
+    }
+
+    /** For when someone may be sitting on one name's row, which must not fail the others. */
+    private Outcome applyAlone(Request request) {
+        try {
+            return applyInOrder(List.of(request)).get(0);
+        } catch (SQLException e) {
+            return new Outcome.Failed(Fault.explain(e, config, false));
+        }
     }
 
     /** The ids of the tries that a read shows to be hopeless. They cost no commit, and never stand in the queue. */
@@ -179,7 +231,7 @@ final class Claims {
         if (turn instanceof Turn.Mismatch mismatch) {
             return mismatch.outcome(claim.name());
         }
-        if (turn instanceof Turn.Go) {
+        if (turn instanceof Turn.Go && front.keptPlace() == null) {
             waiters.remove(key, claim.id());
             return new Outcome.Granted(front.entries().get(index).token(), session.validUntil());
         }

@@ -60,7 +60,9 @@ final class DriverUrl {
             properties.put("useLocalSessionState", "true");
             properties.put("useServerPrepStmts", "true");
             properties.put("cachePrepStmts", "true");
-            properties.put("prepStmtCacheSqlLimit", "2048");
+            // Each size of batch is a statement of its own.
+            properties.put("prepStmtCacheSqlLimit", "4096");
+            properties.put("prepStmtCacheSize", "64");
         } else {
             properties.put("ApplicationName", "holdfast");
         }

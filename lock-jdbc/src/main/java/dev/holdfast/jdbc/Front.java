@@ -5,24 +5,33 @@ import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Turn;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The first live claims of one name's queue. Whoever is behind a waiting claim waits too, so the front that ends in a
  * waiting claim decides for the whole queue, however long that is.
  *
  * @param whole whether no claim is behind these
+ * @param keptPlace the {@linkplain Places kept place} ahead of them; nobody holds while there is one
  */
-record Front(List<Entry> entries, boolean whole) {
+record Front(List<Entry> entries, boolean whole, @Nullable KeptPlace keptPlace) {
     /** One stored claim. */
     record Entry(String id, Mode mode, long token, String session, long microsLeft, String details) {}
 
+    /** A released claim's row, which lapses when its client's turn ends. */
+    record KeptPlace(String id, long microsLeft) {}
+
     /** Whether every granted claim is here. */
     boolean decides() {
-        return whole || granted() < entries.size();
+        return whole || fitting() < entries.size();
     }
 
     /** How many of the entries are granted. They are the first. */
     int granted() {
+        return keptPlace == null ? fitting() : 0;
+    }
+
+    private int fitting() {
         List<Mode> modes = modes();
         int low = 0;
         int high = modes.size();
@@ -47,7 +56,7 @@ record Front(List<Entry> entries, boolean whole) {
         return -1;
     }
 
-    /** Where a claim stands: at its index, or else behind all of these. */
+    /** Where a claim stands, if a kept place is not counted: at its index, or else behind all of these. */
     Turn turn(Claim claim, int index) {
         List<Mode> modes = modes();
         modes.add(claim.mode());

@@ -35,6 +35,6 @@ public final class JdbcBackend implements Backend {
 
     @Override
     public LockStore open(StoreConfig config, LockStore.Listener listener) {
-        return JdbcStore.open(config, listener);
+        return JdbcStore.open(config, listener, Places.TURN);
     }
 }

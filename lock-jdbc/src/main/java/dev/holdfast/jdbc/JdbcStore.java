@@ -23,7 +23,10 @@ import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** Puts the parts together on two threads: one for the heartbeat, and one for all else. {@link Claims} is the algorithm. */
+/**
+ * Puts the parts together on a thread for the heartbeat, and one for all else, which may hand a large batch's releases to
+ * a third. {@link Claims} is the algorithm.
+ */
 final class JdbcStore implements LockStore {
     /** The most claims or names in one statement. */
     static final int BATCH = 256;
@@ -37,22 +40,24 @@ final class JdbcStore implements LockStore {
     private final Keys keys;
     private final Lane work;
     private final Lane renewal;
+    private final Lane releases;
     private final Server server;
     private final Sessions sessions;
     private final Sweeper sweeper;
     private final Queues queues;
     private final Notifications notifications;
     private final Heartbeat heartbeat;
+    private final Places places;
     private final Claims claims;
     private final Records records;
 
-    static JdbcStore open(StoreConfig config, Listener listener) {
+    static JdbcStore open(StoreConfig config, Listener listener, Duration turn) {
         Connections connections = null;
         try {
             connections = config.connection() instanceof DataSource source
                     ? BorrowedConnection.from(source, config)
                     : new OwnPool(config);
-            JdbcStore store = new JdbcStore(config, listener, connections, Database.over(connections));
+            JdbcStore store = new JdbcStore(config, listener, connections, Database.over(connections), turn);
             store.start(config);
             connections = null;
             return store;
@@ -68,12 +73,13 @@ final class JdbcStore implements LockStore {
         }
     }
 
-    JdbcStore(StoreConfig config, Listener listener, Connections connections, Database database) {
+    JdbcStore(StoreConfig config, Listener listener, Connections connections, Database database, Duration turn) {
         this.connections = connections;
         this.database = database;
         keys = new Keys(config.namespace());
         work = new Lane("work", config);
         renewal = new Lane("renew", config);
+        releases = new Lane("release", config);
         server = new Server(database, config);
         sessions = new Sessions(database, server, config);
         sweeper = new Sweeper(database, work, sessions.lease());
@@ -82,7 +88,10 @@ final class JdbcStore implements LockStore {
         notifications = new Notifications(connections, config.clientId(), canListen);
         heartbeat = new Heartbeat(database, sessions, config.clientId(), sweeper::removeSoon);
         Waiters waiters = new Waiters(work, queues, sessions, listener, notifications);
-        claims = new Claims(database, config, sessions, queues, waiters, heartbeat, sweeper);
+        places = new Places(database, sessions, heartbeat, sweeper, work, config, turn);
+        // PostgreSQL's releases do not wait for the disk, so there a second connection gains little.
+        Lane aside = connections instanceof OwnPool && !database.dialect().isPostgres() ? releases : null;
+        claims = new Claims(database, config, sessions, queues, waiters, heartbeat, sweeper, places, aside);
         records = new Records(database, keys);
     }
 
@@ -184,6 +193,7 @@ final class JdbcStore implements LockStore {
         notifications.close();
         CompletableFuture<Boolean> farewell = work.call(() -> {
             try (connections) {
+                places.giveUpAll();
                 sweeper.tidy();
                 sessions.close();
                 return true;
@@ -191,6 +201,7 @@ final class JdbcStore implements LockStore {
         });
         work.close();
         renewal.close();
+        releases.close();
         if (!farewell.exceptionally(failure -> false)
                 .completeOnTimeout(false, CLOSE_MS, TimeUnit.MILLISECONDS)
                 .join()) {

@@ -9,11 +9,13 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** One daemon thread that runs blocking JDBC calls in order. */
 final class Lane implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(Lane.class.getName());
+    private static final long AWAKE_NANOS = TimeUnit.MICROSECONDS.toNanos(150);
 
     interface Call<T extends @Nullable Object> {
         T run() throws SQLException;
@@ -26,6 +28,9 @@ final class Lane implements AutoCloseable {
 
     private final StoreConfig config;
     private final ScheduledThreadPoolExecutor executor;
+    private final AtomicLong submitted = new AtomicLong();
+    private long ended;
+    private boolean expectsCall;
 
     Lane(String role, StoreConfig config) {
         this.config = config;
@@ -56,11 +61,31 @@ final class Lane implements AutoCloseable {
                 } catch (RuntimeException | Error e) {
                     result.completeExceptionally(e);
                 }
+                ended++;
+                awaitExpectedCall();
             });
+            submitted.incrementAndGet();
         } catch (RejectedExecutionException e) {
             result.completeExceptionally(new LockUnavailableException("The connection to " + config + " is closed"));
         }
         return result;
+    }
+
+    /** Keeps the thread awake for a moment after the running call, since waking it costs as much as a statement. */
+    void expectCall() {
+        expectsCall = true;
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on the yield but speed.
+    private void awaitExpectedCall() {
+        if (expectsCall) {
+            expectsCall = false;
+            long until = System.nanoTime() + AWAKE_NANOS;
+            while (submitted.get() <= ended && System.nanoTime() - until < 0) {
+                // The caller may be waiting for this very core.
+                Thread.yield();
+            }
+        }
     }
 
     void execute(Chore chore) {

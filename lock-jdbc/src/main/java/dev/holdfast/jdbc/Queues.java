@@ -1,6 +1,7 @@
 package dev.holdfast.jdbc;
 
 import dev.holdfast.jdbc.Front.Entry;
+import dev.holdfast.jdbc.Front.KeptPlace;
 import dev.holdfast.jdbc.Step.Row;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Outcome;
@@ -13,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** Reads the queues of names, ending the expired sessions that it meets. A claim with no session is left out. */
+/**
+ * Reads the queues of names, ending the expired sessions and the lapsed places that it meets. A claim with no session is
+ * left out.
+ */
 final class Queues {
     /** How many claims of a long queue are read at first. */
     static final int WINDOW = 16;
@@ -25,7 +29,8 @@ final class Queues {
     private static final int SESSION = 4;
     private static final int MICROS_LEFT = 5;
     private static final int ON_THIS_SERVER = 6;
-    private static final int DETAILS = 7;
+    private static final int PLACE_MICROS_LEFT = 7;
+    private static final int DETAILS = 8;
 
     /** A query for the first rows of some names' queues, which a transaction may include. */
     record Query(Step step, Collection<String> keys, long most) {}
@@ -55,7 +60,7 @@ final class Queues {
     Map<String, Front> fronts(Query first) throws SQLException {
         Map<String, Front> fronts = new HashMap<>();
         for (Query query = first; ; ) {
-            boolean current = !endExpired(query);
+            boolean current = !endExpired(query) && !evictLapsed(query);
             if (current) {
                 collect(query, fronts);
             }
@@ -75,7 +80,15 @@ final class Queues {
         do {
             database.run(List.of(query.step));
         } while (endExpired(query));
-        return new Front(entries(query).getOrDefault(key, List.of()), true);
+        return new Front(
+                entries(query).getOrDefault(key, List.of()), true, places(query).get(key));
+    }
+
+    /** Removes kept places, given by key, unless they have been taken. */
+    void evict(Map<String, KeptPlace> places) throws SQLException {
+        Change change = new Change(database);
+        places.forEach((key, place) -> change.evict(place.id(), key));
+        change.write();
     }
 
     private Query query(String entry, Collection<String> keys, long most) {
@@ -87,8 +100,9 @@ final class Queues {
         String cut =
                 rows.size() < query.most ? Keys.END : rows.get(rows.size() - 1).text(NAME);
         Map<String, List<Entry>> entries = entries(query);
+        Map<String, KeptPlace> places = places(query);
         for (String key : query.keys) {
-            Front front = new Front(entries.getOrDefault(key, List.of()), key.compareTo(cut) < 0);
+            Front front = new Front(entries.getOrDefault(key, List.of()), key.compareTo(cut) < 0, places.get(key));
             if (front.decides()) {
                 fronts.put(key, front);
             }
@@ -103,6 +117,9 @@ final class Queues {
                 sessions.abandon(row.text(SESSION));
                 continue;
             }
+            if (!row.isNull(PLACE_MICROS_LEFT)) {
+                continue;
+            }
             entries.computeIfAbsent(row.text(NAME), key -> new ArrayList<>())
                     .add(new Entry(
                             row.text(ID),
@@ -113,6 +130,27 @@ final class Queues {
                             row.text(DETAILS)));
         }
         return entries;
+    }
+
+    /** The kept places of live sessions, by key. */
+    private static Map<String, KeptPlace> places(Query query) {
+        Map<String, KeptPlace> places = new HashMap<>();
+        for (Row row : query.step.rows()) {
+            if (!row.isNull(PLACE_MICROS_LEFT) && !row.isNull(MICROS_LEFT)) {
+                places.put(row.text(NAME), new KeptPlace(row.text(ID), row.number(PLACE_MICROS_LEFT)));
+            }
+        }
+        return places;
+    }
+
+    /** A lapsed place may have been taken by a write that has not committed yet, so it counts until it is deleted. */
+    private boolean evictLapsed(Query query) throws SQLException {
+        Map<String, KeptPlace> lapsed = places(query);
+        lapsed.values().removeIf(place -> place.microsLeft() > 0);
+        if (!lapsed.isEmpty()) {
+            evict(lapsed);
+        }
+        return !lapsed.isEmpty();
     }
 
     /** An expired session may have a renewal under way, so its claims count until its row is deleted. */

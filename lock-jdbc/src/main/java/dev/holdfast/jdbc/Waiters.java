@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Finds out when this client's waiting claims are granted, with one query for all of them. The query runs often while a
- * claim is near the front of a moving queue, and seldom otherwise. Where notifications arrive, it only backs them up.
+ * claim is near the front of a moving queue, and seldom otherwise. Where notifications arrive, it runs only just
+ * after the queue moved, and to back them up.
  *
  * <p>It belongs to the thread of its lane.
  */
@@ -28,12 +29,19 @@ final class Waiters {
     /** A wake-up is late by at most this fraction of the time for which the queue had stood still. */
     private static final int PATIENCE = 8;
 
+    /** A queue stands still until a client's turn ends, unless that client stops early. */
+    private static final long PAUSE_IN_TURN = Places.TURN.toNanos() / 4;
+
+    /** The PostgreSQL driver keeps a notification for this long, to see if another follows. A poll can be quicker. */
+    private static final long NOTICE_DELAY = TimeUnit.MILLISECONDS.toNanos(1);
+
     private static final class Wait {
         final Set<String> ids = new HashSet<>();
 
         /** How many waiting claims are ahead of the first of these. */
         int place = Integer.MAX_VALUE;
 
+        /** When the queue last moved; during a turn, when it will. */
         long movedAt;
     }
 
@@ -111,9 +119,24 @@ final class Waiters {
             long now = System.nanoTime();
             wait.movedAt = place == wait.place ? wait.movedAt : now;
             wait.place = place;
-            long pause = Math.max(SHORTEST_PAUSE + place * PAUSE_PER_PLACE, (now - wait.movedAt) / PATIENCE);
-            pollWithin(notifications.arrive() ? NOTIFIED_PAUSE : Math.min(pause, LONGEST_PAUSE));
+            if (front.keptPlace() != null) {
+                wait.movedAt =
+                        now + TimeUnit.MICROSECONDS.toNanos(front.keptPlace().microsLeft());
+            }
+            pollWithin(pause(place, now - wait.movedAt));
         }
+    }
+
+    private long pause(int place, long still) {
+        long least = SHORTEST_PAUSE + place * PAUSE_PER_PLACE;
+        if (notifications.arrive()) {
+            boolean quicker = least < NOTICE_DELAY && still >= 0 && still < 2 * NOTICE_DELAY;
+            return quicker ? Math.max(least, still / PATIENCE) : NOTIFIED_PAUSE;
+        }
+        long pause = still < 0
+                ? Math.min(least - still, (2L * place + 1) * PAUSE_IN_TURN)
+                : Math.max(least, still / PATIENCE);
+        return Math.min(pause, LONGEST_PAUSE);
     }
 
     /** An empty list means that notifications may have been missed. */

@@ -32,7 +32,6 @@ SET wait_timeout = @holdfast_idle;
 ROLLBACK AND NO CHAIN NO RELEASE;
 SET wait_timeout = @holdfast_idle;
 
---# no-flush
 --# end-frozen
 
 -- The server
@@ -90,10 +89,13 @@ INTO holdfast_lock (name, seq, id, session_id, mode, details) VALUES [(:names, 1
 INSERT {into-locks} ON DUPLICATE KEY UPDATE contended = TRUE;
 INSERT INTO holdfast_lock (name, seq, id, session_id, mode, details) VALUES {claim-rows};
 
+--# add-claim
+{add-claims}
+
 --# update-claims
 UPDATE holdfast_lock FORCE INDEX (holdfast_lock_id)
 SET details = ELT(FIELD(id, [:ids]), [:details]), mode = IF(ELT(FIELD(id, [:ids]), [:modes]) = '-1', -1, mode)
-WHERE id IN ([:ids]) AND seq > 1;
+WHERE id IN ([:ids]) AND seq > 1 AND mode <> -2;
 
 --# lock-names
 SELECT 1 FROM holdfast_lock FORCE INDEX (PRIMARY) WHERE name IN ([:names]) AND seq = 1 FOR UPDATE;
@@ -104,17 +106,32 @@ SELECT 1 FROM holdfast_lock FORCE INDEX (PRIMARY) WHERE name IN ([:names]) AND s
 --# remove-claims
 DELETE holdfast_lock FROM holdfast_lock FORCE INDEX (holdfast_lock_id) WHERE id IN ([:ids]) AND NOT contended;
 
+--# remove-claim
+{remove-claims}
+
 --# remove-unused-names
 {lock-names}
 DELETE l FROM holdfast_lock l FORCE INDEX (PRIMARY)
   LEFT JOIN holdfast_lock c FORCE INDEX (PRIMARY) ON c.name = l.name AND c.seq > 1
 WHERE l.name IN ([:names]) AND l.seq = 1 AND c.name IS NULL;
 
+--# keep-place
+UPDATE holdfast_lock FORCE INDEX (PRIMARY)
+SET mode = -2, details = CAST(UTC_TIMESTAMP(6) + INTERVAL :lifeMicros MICROSECOND AS DATETIME(6))
+WHERE name = :name AND seq = :seq AND id = :old AND session_id = :session AND mode = 0;
+
+--# place-micros-left
+IF(c.mode = -2, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), c.details), NULL)
+
+--# take-place
+UPDATE holdfast_lock c FORCE INDEX (PRIMARY) SET id = :id, mode = 0, details = :details
+WHERE name = :name AND seq = :seq AND id = :old AND session_id = :session AND {place-micros-left} > 0;
+
 --# wake
 
 --# queue-columns
 c.name, c.id, c.mode, c.seq + s.token_base, c.session_id,
-  TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), s.expires_at), s.server_id = {this-server}
+  TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), s.expires_at), s.server_id = {this-server}, {place-micros-left}
 
 --# queue-rows
 holdfast_lock c FORCE INDEX (PRIMARY)

@@ -37,8 +37,10 @@ COMMIT;
 --# rollback
 ROLLBACK;
 
---# no-flush
-SELECT 1 WHERE set_config('synchronous_commit', 'off', true) = '';
+-- True, and the commit does not wait for the disk. A crash can then only bring a released claim back. Nobody holds by
+-- it, and its owner's heartbeat removes it.
+--# unflushed
+(SELECT set_config('synchronous_commit', 'off', true) = 'off')
 
 -- No timeout covers a client that stops half-way through sending a transaction. Its rivals end it.
 --# end-frozen
@@ -105,12 +107,19 @@ ON CONFLICT (name, seq) DO UPDATE SET contended = true WHERE NOT l.contended
 RETURNING id, CASE WHEN contended THEN 0 ELSE seq END, CAST('' AS varchar(1));
 INSERT INTO holdfast_lock (name, id, session_id, mode, details)
 SELECT unnest(:names), unnest(:ids), :session, CAST(unnest(:modes) AS integer), unnest(:details)
-RETURNING id, seq, CAST({this-server} AS varchar(32));
+RETURNING id, seq, CAST((SELECT {this-server}) AS varchar(32));
+
+-- One claim is quicker without arrays. The second row's number is drawn only once the first row is written.
+--# add-claim
+INSERT INTO holdfast_lock AS l (name, seq, id, session_id, mode, details)
+VALUES [(:names, 1, :ids, :session, 0, ''), (:names, DEFAULT, :ids, :session, CAST(:modes AS integer), :details)]
+ON CONFLICT (name, seq) DO UPDATE SET contended = true WHERE NOT l.contended
+RETURNING id, CASE WHEN contended THEN 0 ELSE seq END, CAST((SELECT {this-server}) AS varchar(32));
 
 --# update-claims
 UPDATE holdfast_lock c SET details = asked.details, mode = CASE asked.mode WHEN '-1' THEN -1 ELSE c.mode END
 FROM unnest(:ids, :modes, :details) AS asked (id, mode, details)
-WHERE c.id = asked.id AND c.id = ANY(:ids) AND c.seq > 1;
+WHERE c.id = asked.id AND c.id = ANY(:ids) AND c.seq > 1 AND c.mode <> -2;
 
 --# lock-names
 SELECT 1 FROM holdfast_lock WHERE name = ANY(:names) AND seq = 1 ORDER BY name FOR UPDATE;
@@ -120,7 +129,10 @@ SELECT 1 FROM holdfast_lock WHERE name = ANY(:names) AND seq = 1 ORDER BY name F
 {lock-names}
 
 --# remove-claims
-DELETE FROM holdfast_lock WHERE id = ANY(:ids) AND NOT contended;
+DELETE FROM holdfast_lock WHERE id = ANY(:ids) AND NOT contended AND {unflushed};
+
+--# remove-claim
+DELETE FROM holdfast_lock WHERE [id = :ids] AND NOT contended AND {unflushed};
 
 -- Only rows that the first statement locked may go. For any other, the DELETE could wait for a claim to commit, and
 -- then judge by a snapshot that lacks that claim.
@@ -129,6 +141,17 @@ SELECT 1 WHERE set_config('holdfast.locked', (SELECT coalesce(string_agg(name, '
   (SELECT name FROM holdfast_lock WHERE name = ANY(:names) AND seq = 1 ORDER BY name FOR UPDATE) mine), true) = '';
 DELETE FROM holdfast_lock l WHERE name = ANY(string_to_array(current_setting('holdfast.locked'), ' ')) AND seq = 1
   AND (SELECT 1 FROM holdfast_lock c WHERE c.name = l.name AND c.seq > 1 LIMIT 1) IS NULL;
+
+--# keep-place
+UPDATE holdfast_lock SET mode = -2, details = CAST(clock_timestamp() + interval '1 microsecond' * :lifeMicros AS text)
+WHERE id = :old AND seq = :seq AND session_id = :session AND mode = 0 AND {unflushed};
+
+--# place-micros-left
+CASE c.mode WHEN -2 THEN CAST(ceil(1e6 * date_part('epoch', CAST(c.details AS timestamptz) - clock_timestamp())) AS bigint) END
+
+--# take-place
+UPDATE holdfast_lock c SET id = :id, mode = 0, details = :details
+WHERE id = :old AND seq = :seq AND session_id = :session AND {place-micros-left} > 0;
 
 -- Tells the clients of the claims at the front that can have been let in. It is only a hint to look.
 --# wake
@@ -141,7 +164,7 @@ WHERE front.alike AND CASE front.mode WHEN -1 THEN gone.mode <> '-1' ELSE front.
 
 --# queue-columns
 c.name, c.id, c.mode, c.seq + s.token_base, c.session_id, {micros-left},
-  CAST(s.server_id = (SELECT {this-server}) AS integer)
+  CAST(s.server_id = (SELECT {this-server}) AS integer), {place-micros-left}
 
 --# queue-rows
 (SELECT * FROM holdfast_lock WHERE name = ANY(:names) AND seq > 1 ORDER BY name, seq LIMIT :most) c

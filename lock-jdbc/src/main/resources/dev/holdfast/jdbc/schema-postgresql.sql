@@ -2,7 +2,8 @@
 
 -- For each name in use, as <namespace>/<name>: its lock row, whose seq is 1, and then its claims in order of seq.
 -- A claim's mode is 0 for exclusive, -1 for shared, or N for one of N permits. The lock row has the id of the claim
--- that inserted it, and is contended once another claim has come.
+-- that inserted it, and is contended once another claim has come. A row with mode -2 holds nothing: it is the place of
+-- a released claim, kept for its client's next until the time in its details.
 -- A CACHE above 1 would break the order.
 CREATE TABLE IF NOT EXISTS holdfast_lock (
   name varchar(1602) COLLATE "C",

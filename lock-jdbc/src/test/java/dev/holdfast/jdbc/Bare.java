@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import javax.sql.DataSource;
 
 /** A store with no engine above it: nothing renews, re-checks or retries unless the test does. */
@@ -32,14 +33,19 @@ final class Bare implements AutoCloseable, LockStore.Listener {
 
     /** Opens a URL or a DataSource. */
     Bare(Object target, Duration lease) {
-        store = new JdbcBackend().open(new Config(target, lease, clientId), this);
+        this(target, lease, Places.TURN, System::nanoTime);
+    }
+
+    Bare(Object target, Duration lease, Duration turn, LongSupplier clock) {
+        store = JdbcStore.open(new Config(target, lease, clientId, clock), this, turn);
     }
 
     /** Opens a DataSource, with one round trip for each statement of this dialect. */
     Bare(DataSource source, Dialect dialect) throws SQLException, InterruptedException {
-        Config config = new Config(source, LONG, clientId);
+        Config config = new Config(source, LONG, clientId, System::nanoTime);
         Connections connections = BorrowedConnection.from(source, config);
-        store = new JdbcStore(config, this, connections, new Database(connections, dialect, false, false));
+        Database database = new Database(connections, dialect, false, false);
+        store = new JdbcStore(config, this, connections, database, Places.TURN);
     }
 
     Claim claim(String name, Mode mode) {
@@ -59,6 +65,12 @@ final class Bare implements AutoCloseable, LockStore.Listener {
                         .map(claim -> new Request(action, claim, 0))
                         .toList())
                 .join();
+    }
+
+    Outcome sendInTurn(Action action, Claim claim, long lastToken) {
+        return store.apply(List.of(new Request(action, claim, lastToken, true)))
+                .join()
+                .get(0);
     }
 
     Outcome renew(Claim claim) {
@@ -84,7 +96,7 @@ final class Bare implements AutoCloseable, LockStore.Listener {
         store.close();
     }
 
-    private record Config(Object target, Duration lease, String clientId) implements StoreConfig {
+    private record Config(Object target, Duration lease, String clientId, LongSupplier clock) implements StoreConfig {
         @Override
         public Object connection() {
             return target instanceof String ? null : target;
@@ -152,7 +164,7 @@ final class Bare implements AutoCloseable, LockStore.Listener {
 
         @Override
         public long nanoTime() {
-            return System.nanoTime();
+            return clock.getAsLong();
         }
 
         @Override

@@ -122,6 +122,44 @@ class SqlQueueTest {
     }
 
     @Test
+    void aReleaseWhoseRowIsKeptLockedFailsAloneInALargeBatch() throws Exception {
+        try (Bare client = new Bare(url, Bare.LONG);
+                Connection intruder = DriverManager.getConnection(url)) {
+            List<Claim> old =
+                    IntStream.range(0, 8).mapToObj(i -> client.claim("old" + i)).toList();
+            client.send(ENQUEUE, old);
+            Db.sql(intruder, "BEGIN", "SELECT 1 FROM holdfast_lock WHERE name = 'default/old3' AND seq = 1 FOR UPDATE");
+            List<Request> batch = new ArrayList<>();
+            old.forEach(claim -> batch.add(new Request(RELEASE, claim, 0)));
+            old.forEach(claim -> batch.add(new Request(ENQUEUE, client.claim("new" + claim.id()), 0)));
+
+            List<Outcome> outcomes = new ArrayList<>(client.store.apply(batch).join());
+            assertThat(outcomes.remove(3)).isInstanceOf(Outcome.Failed.class);
+            assertThat(outcomes.subList(0, 7)).containsOnly(Outcome.GONE);
+            assertThat(outcomes.subList(7, 15)).hasOnlyElementsOfType(Outcome.Granted.class);
+            assertThat(Db.count(url, "holdfast_lock WHERE seq > 1")).isEqualTo(9);
+        }
+    }
+
+    @Test
+    void triesInALargeBatchFollowTheReleasesOfTheirNames() {
+        try (Bare client = new Bare(url, Bare.LONG)) {
+            List<Claim> held = List.of();
+            for (int round = 0; round < 10; round++) {
+                List<Request> batch = new ArrayList<>();
+                held.forEach(claim -> batch.add(new Request(RELEASE, claim, 0)));
+                held = IntStream.range(0, 8)
+                        .mapToObj(i -> client.claim("n" + i))
+                        .toList();
+                held.forEach(claim -> batch.add(new Request(TRY, claim, 0)));
+                assertThat(client.store.apply(batch).join())
+                        .filteredOn(Outcome.Granted.class::isInstance)
+                        .hasSize(8);
+            }
+        }
+    }
+
+    @Test
     void aClaimThatWaitedForTheLockRowDrawsItsTokenAfterwards() throws Exception {
         try (Bare slow = new Bare(url, Bare.LONG);
                 Bare other = new Bare(url, Bare.LONG);
