@@ -96,7 +96,7 @@ final class Scale {
                 .formatted(
                         number(holds.size()),
                         time(each),
-                        number((double) (heap() - heap) / holds.size()),
+                        number((double) (heapBetweenHeartbeats() - heap) / holds.size()),
                         threads(),
                         refusal);
         holds.forEach(Hold::ensureValid);
@@ -184,6 +184,16 @@ final class Scale {
 
     private static void join(Stream<CompletableFuture<Void>> steps) {
         CompletableFuture.allOf(steps.toArray(CompletableFuture<?>[]::new)).join();
+    }
+
+    /** A renewal that is under way has its own lists, which no hold keeps. */
+    private long heapBetweenHeartbeats() throws InterruptedException {
+        long least = heap();
+        for (int i = 0; i < 4; i++) {
+            Thread.sleep(options.lease.dividedBy(20).toMillis());
+            least = Math.min(least, heap());
+        }
+        return least;
     }
 
     private static long heap() {
