@@ -11,16 +11,14 @@ import org.springframework.util.ClassUtils;
 
 /** Turns a value into part of a lock's name, and refuses one that would give every caller the same or its own lock. */
 final class NameText {
-    /** The classes whose {@code toString} shows an identity hash, or depends on the JVM's time zone. */
-    private static final Set<Class<?>> LOCAL_TEXT = Set.of(Object.class, Date.class, Calendar.class);
+    /** The types whose text depends on the order of iteration, or on the JVM's time zone. */
+    private static final Set<Class<?>> LOCAL_TEXT = Set.of(Collection.class, Map.class, Date.class, Calendar.class);
 
     private static final ClassValue<Boolean> HAS_TEXT = new ClassValue<>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
-            return !Collection.class.isAssignableFrom(type)
-                    && !Map.class.isAssignableFrom(type)
-                    && !LOCAL_TEXT.contains(
-                            ClassUtils.getMethod(type, "toString").getDeclaringClass());
+            return LOCAL_TEXT.stream().noneMatch(local -> local.isAssignableFrom(type))
+                    && ClassUtils.getMethod(type, "toString").getDeclaringClass() != Object.class;
         }
     };
 

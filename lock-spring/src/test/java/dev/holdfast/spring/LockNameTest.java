@@ -3,19 +3,28 @@ package dev.holdfast.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import java.sql.Timestamp;
 import java.time.Instant;
+import java.time.LocalDate;
 import java.util.Calendar;
 import java.util.Date;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 class LockNameTest extends SpringCase {
     record Order(Object id) {}
+
+    public static class Keys {
+        public String format(byte[] id) {
+            return "key:" + id[0];
+        }
+    }
 
     static class Names {
         @Locked("#id")
@@ -45,6 +54,26 @@ class LockNameTest extends SpringCase {
 
         @Locked("'order:%s'.formatted(#id)")
         String formatted(Object id) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("T(String).format(T(java.util.Locale).ROOT, '%s:%tF', #id, #day)")
+        String dated(Object id, LocalDate day) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("T(String).valueOf(#id)")
+        String spelled(Object id) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("T(String).join(':', #parts)")
+        String listed(Object parts) {
+            return CurrentHold.get().name();
+        }
+
+        @Locked("@keys.format(#id)")
+        String byBean(byte[] id) {
             return CurrentHold.get().name();
         }
 
@@ -93,13 +122,40 @@ class LockNameTest extends SpringCase {
     @Test
     void aValueWhoseTextDiffersBetweenNodesIsRefused() {
         application(Names.class).run(context -> {
-            Date date = Date.from(Instant.EPOCH);
+            Names names = context.getBean(Names.class);
             for (Object value : List.of(
-                    new Object(), new byte[] {1}, List.of(1, 2), Map.of(1, 2, 3, 4), date, Calendar.getInstance())) {
-                assertThatIllegalArgumentException()
-                        .isThrownBy(() -> context.getBean(Names.class).joined(value))
-                        .withMessageContaining("such as its id");
+                    new Object(),
+                    new byte[] {1},
+                    List.of(1, 2),
+                    Map.of(1, 2, 3, 4),
+                    Date.from(Instant.EPOCH),
+                    Timestamp.from(Instant.EPOCH),
+                    Calendar.getInstance(),
+                    Optional.of(new Object()))) {
+                assertRefused(() -> names.joined(value));
+                assertRefused(() -> names.formatted(value));
+                assertRefused(() -> names.dated(value, LocalDate.EPOCH));
+                assertRefused(() -> names.spelled(value));
+                assertRefused(() -> names.listed(List.of("a", value)));
+                assertRefused(() -> names.listed(new Object[] {"a", value}));
             }
+            assertRefused(() -> names.listed(Set.of("a", "b")));
+        });
+    }
+
+    private static void assertRefused(Runnable call) {
+        assertThatIllegalArgumentException().isThrownBy(call::run).withMessageContaining("such as its id");
+    }
+
+    @Test
+    void methodsStillGetTheValuesThatTheyNeed() {
+        application(Names.class).withBean("keys", Keys.class).run(context -> {
+            Names names = context.getBean(Names.class);
+            assertThat(names.dated(7, LocalDate.EPOCH)).isEqualTo("7:1970-01-01");
+            assertThat(names.formatted(Optional.of(7))).isEqualTo("order:7");
+            assertThat(names.listed(List.of("a", "b"))).isEqualTo("a:b");
+            assertThat(names.listed(new String[] {"a", "b"})).isEqualTo("a:b");
+            assertThat(names.byBean(new byte[] {7})).isEqualTo("key:7");
         });
     }
 
