@@ -9,10 +9,14 @@ import java.lang.annotation.Target;
 /**
  * Runs a bean's method under a lock. {@link CurrentHold} gives the body its hold.
  *
- * <p>With {@code @Transactional} the order is lock, begin, commit or roll back, unlock, also after a cancel. Inside the caller's transaction, the release
- * waits for that transaction to end. For a {@code CompletableFuture}, {@code CompletionStage}, {@code Mono} or {@code
- * Flux} the lock lasts until the work ends, and does not re-enter. If the hold is lost, the call ends with {@link
+ * <p>With {@code @Transactional} the order is lock, begin, commit or roll back, unlock. Inside the caller's transaction,
+ * the release waits for that transaction to end. For a {@code CompletableFuture}, {@code CompletionStage}, {@code Mono}
+ * or {@code Flux} the lock lasts until that ends, and does not re-enter. If the hold is lost, the call ends with {@link
  * dev.holdfast.LockLostException}.
+ *
+ * <p>After a cancel, a started future runs on under its lock. So does a started {@code Mono}, for up to 5 minutes. A
+ * {@code Flux}, or a {@code Mono} in the caller's reactive transaction, is cancelled at once: the release then waits for
+ * reactive transactions, but not for a blocking call on another thread.
  *
  * <p>A proxy takes the lock, so a call on {@code this} is not locked. A private, static or final method fails at
  * start-up, as does a mistake in an attribute. The texts may use {@code ${property}} placeholders.
@@ -23,7 +27,8 @@ import java.lang.annotation.Target;
 public @interface Locked {
     /**
      * The lock's name, as a SpEL expression over the parameters, such as {@code 'order:' + #id}. A collection of names
-     * takes them all, exclusively. A null or empty part fails the call before the body runs.
+     * takes them all, exclusively. A part that is null or empty, or whose text can differ between nodes, fails the call
+     * before the body runs.
      */
     String value();
 

@@ -1,7 +1,6 @@
 package dev.holdfast.spring;
 
 import java.lang.System.Logger.Level;
-import java.lang.ref.Cleaner;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.transaction.reactive.TransactionContext;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Mono;
 
 /**
@@ -27,26 +28,27 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
     /** A commit that outlasts the lock does, so it gets much longer than a crash would give it. */
     static final Duration COMMIT_WAIT = Duration.ofMinutes(1);
 
+    /** After a suspension a dropped transaction looks like a slow one, so this must outlast any that is alive. */
+    static final Duration SILENCE_WAIT = Duration.ofMinutes(10);
+
     private static final System.Logger LOG = System.getLogger(ReactiveTransaction.class.getName());
-    private static final Cleaner UNREACHABLE = Cleaner.create();
 
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private final CompletableFuture<Void> released = ended.thenCompose(nothing -> releaseAll());
 
-    /** Ends this. It runs by itself if Spring drops the transaction when no call is there to see the cancel. */
-    private final Cleaner.Cleanable finish;
+    /** Ends this if Spring drops the transaction when no call is there to see the cancel. */
+    private final Disposable.Swap silence = Disposables.swap();
 
     private volatile boolean suspended;
 
     // Guarded by this.
     private final List<Call> enclosing = new ArrayList<>();
+    private boolean mayGoSilent;
     private boolean refusing;
     private int commits;
     private int completions;
 
-    private ReactiveTransaction(TransactionContext context) {
-        this.finish = UNREACHABLE.register(context, () -> ended.complete(null));
-    }
+    private ReactiveTransaction() {}
 
     /** The transaction that is open in {@code context}, if one is. */
     static @Nullable ReactiveTransaction in(TransactionContext context) {
@@ -61,7 +63,7 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
                     return followed;
                 }
             }
-            ReactiveTransaction followed = new ReactiveTransaction(context);
+            ReactiveTransaction followed = new ReactiveTransaction();
             transaction.registerSynchronization(followed);
             return followed;
         }
@@ -90,8 +92,47 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
                         "Spring reported no end to a cancelled transaction's commit for a minute, so its locks are"
                                 + " released. Check that the database is answering.")));
         return end.timeout(ROLLBACK_WAIT, Mono.defer(() -> refuseCommit() ? Mono.empty() : commit))
-                .doOnTerminate(finish::clean)
+                .doOnTerminate(this::finish)
                 .toFuture();
+    }
+
+    private void finish() {
+        silence.dispose();
+        ended.complete(null);
+    }
+
+    @Override
+    synchronized boolean keep(Object identity, Call call) {
+        boolean kept = super.keep(identity, call);
+        restartSilence();
+        return kept;
+    }
+
+    private synchronized void restartSilence() {
+        if (mayGoSilent && keepsAny()) {
+            silence.update(Mono.never()
+                    .timeout(SILENCE_WAIT, Mono.fromRunnable(this::giveUp))
+                    .subscribe());
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // That future only says when the holds have been let go.
+    private void giveUp() {
+        if (keepsAny()) {
+            LOG.log(
+                    Level.WARNING,
+                    "Spring reported no end to a transaction for 10 minutes, so its locks are released and it cannot"
+                            + " commit. A cancel inside a REQUIRES_NEW does that. If the transaction is only slow, put"
+                            + " @Locked on the method that begins it.");
+            endSoon();
+        }
+    }
+
+    /** Spring resumes a transaction that it has dropped too, so a resumption only restarts the wait. */
+    private synchronized void setSuspended(boolean now) {
+        suspended = now;
+        mayGoSilent = true;
+        restartSilence();
     }
 
     /** False if it is too late. */
@@ -102,8 +143,8 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
 
     private synchronized void startCommit() {
         if (refusing) {
-            throw new CancellationException("A cancelled @Locked or @RunOnce call has given up the lock that this"
-                    + " transaction ran under, so it cannot commit");
+            throw new CancellationException("A @Locked or @RunOnce call has given up the lock that this transaction"
+                    + " ran under, after a cancel or a long wait for its end, so it cannot commit");
         }
         ensureValid();
         enclosing.forEach(Call::ensureValid);
@@ -112,6 +153,8 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
 
     private synchronized void startCompletion() {
         completions++;
+        mayGoSilent = true;
+        restartSilence();
     }
 
     /** Whether the end that is being reported may be the outer transaction's, with this one's commit still out. */
@@ -125,12 +168,12 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
 
     @Override
     public Mono<Void> suspend() {
-        return Mono.fromRunnable(() -> suspended = true);
+        return Mono.fromRunnable(() -> setSuspended(true));
     }
 
     @Override
     public Mono<Void> resume() {
-        return Mono.fromRunnable(() -> suspended = false);
+        return Mono.fromRunnable(() -> setSuspended(false));
     }
 
     @Override
@@ -151,7 +194,7 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
                 endSoon();
                 return Mono.empty();
             }
-            finish.clean();
+            finish();
             return Mono.fromFuture(released, true).onErrorComplete();
         });
     }

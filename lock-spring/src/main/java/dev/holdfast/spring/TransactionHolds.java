@@ -14,7 +14,7 @@ class TransactionHolds {
     private boolean ended;
 
     /** False if the transaction has ended, as it may before asynchronous work does. */
-    final synchronized boolean keep(Object identity, Call call) {
+    synchronized boolean keep(Object identity, Call call) {
         if (!ended && kept.putIfAbsent(identity, call) != null) {
             kept.put(call, call);
         }
@@ -23,6 +23,10 @@ class TransactionHolds {
 
     final synchronized @Nullable Call remove(Object identity) {
         return kept.remove(identity);
+    }
+
+    final synchronized boolean keepsAny() {
+        return !kept.isEmpty();
     }
 
     final synchronized void ensureValid() {

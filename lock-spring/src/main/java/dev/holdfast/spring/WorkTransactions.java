@@ -1,5 +1,6 @@
 package dev.holdfast.spring;
 
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -22,6 +23,8 @@ import reactor.util.context.ContextView;
  * rollback starts by reading it from there, so the work gets a context whose descendants report those reads.
  */
 final class WorkTransactions {
+    private static final System.Logger LOG = System.getLogger(WorkTransactions.class.getName());
+
     private final Call call;
     private final @Nullable ReactiveTransaction callers;
 
@@ -39,12 +42,36 @@ final class WorkTransactions {
         return new Watched(context);
     }
 
-    /** Call this when the work has ended, or was told to. It completes when the transactions have too. */
+    /** Call this when the work has ended, or was told to. It completes when the transactions have too, and never fails. */
     CompletableFuture<Void> end() {
+        return CompletableFuture.completedFuture(null)
+                .thenCompose(now -> endAll())
+                .exceptionally(failure -> {
+                    log(failure);
+                    return null;
+                });
+    }
+
+    private void log(Throwable failure) {
+        LOG.log(
+                Level.WARNING,
+                "A transaction of " + GuardedMethod.describe(call.method.method())
+                        + " could not be followed to its end, so the release does not wait for it",
+                failure);
+    }
+
+    private CompletableFuture<Void> endAll() {
         List<ReactiveTransaction> left;
         synchronized (this) {
             // A cancel may be held up on its way, so a transaction that has only begun may not have stirred yet.
-            List.copyOf(contexts).forEach(this::see);
+            for (TransactionContext context : List.copyOf(contexts)) {
+                try {
+                    see(context);
+                } catch (RuntimeException e) {
+                    // The work's thread may be changing that context. The other transactions must still be waited for.
+                    log(e);
+                }
+            }
             workEnded = true;
             left = new ArrayList<>(open);
         }

@@ -7,6 +7,7 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockLostException;
 import dev.holdfast.LockTimeoutException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +28,11 @@ class ReactiveTest extends SpringCase {
         @Locked(value = "'job'", waitFor = "1m")
         <T> Mono<T> one(Mono<T> work) {
             return work;
+        }
+
+        @Locked(value = "'job'", waitFor = "1m")
+        Flux<Object> endless() {
+            return Flux.never();
         }
 
         @Locked(value = "'job'", waitFor = "0")
@@ -90,9 +96,10 @@ class ReactiveTest extends SpringCase {
     void cancellingAtAnyMomentLeavesNothingBehind() {
         application(Jobs.class).run(context -> {
             Random random = new Random(6);
-            Mono<Object> endless = context.getBean(Jobs.class).one(Mono.never());
-            for (int i = 0; i < 1_000; i++) {
-                Disposable subscription = endless.subscribe();
+            Jobs jobs = context.getBean(Jobs.class);
+            Flux<?> brief = jobs.one(Mono.delay(Duration.ofNanos(50_000))).flux();
+            for (int i = 0; i < 2_000; i++) {
+                Disposable subscription = (i < 1_000 ? jobs.endless() : brief).subscribe();
                 LockSupport.parkNanos(random.nextInt(3) * 50_000L);
                 subscription.dispose();
             }

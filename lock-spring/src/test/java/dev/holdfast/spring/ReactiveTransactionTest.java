@@ -5,26 +5,37 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
+import java.lang.ref.Reference;
 import java.time.Duration;
+import java.util.ConcurrentModificationException;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.ThrowingConsumer;
+import org.reactivestreams.Publisher;
 import org.springframework.transaction.ReactiveTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
+import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.reactive.TransactionContextManager;
 import org.springframework.transaction.reactive.TransactionalOperator;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 import reactor.test.scheduler.VirtualTimeScheduler;
 import reactor.util.context.Context;
 
@@ -38,10 +49,15 @@ class ReactiveTransactionTest extends SpringCase {
             return work;
         }
 
-        @Locked("'job'")
+        @Locked(value = "'job'", waitFor = "1m")
         @Transactional
         <T> Flux<T> many(Flux<T> work) {
             return work;
+        }
+
+        @Locked("'job'")
+        <T> Flux<T> streamed(Publisher<T> work) {
+            return Flux.from(work);
         }
 
         @Locked("'job'")
@@ -95,8 +111,8 @@ class ReactiveTransactionTest extends SpringCase {
         assertNoLocks();
     }
 
-    private void cancelInMidCommit(Mono<?> call) throws InterruptedException {
-        Disposable subscription = call.subscribe();
+    private void cancelInMidCommit(Publisher<?> call) throws InterruptedException {
+        Disposable subscription = Flux.from(call).subscribe();
         Sinks.Empty<Void> commit = database.next("commit");
         subscription.dispose();
         time.advanceTimeBy(ReactiveTransaction.COMMIT_WAIT);
@@ -111,14 +127,46 @@ class ReactiveTransactionTest extends SpringCase {
         });
     }
 
+    /** The release must not depend on garbage collection. */
+    private void passTimeUntilFreeWhileKeeping(Disposable subscription) {
+        try {
+            passTimeUntilFree();
+        } finally {
+            Reference.reachabilityFence(subscription);
+        }
+    }
+
     @Test
     void aCancelInMidCommitKeepsTheLockUntilTheCommitEnds() {
         with(jobs -> cancelInMidCommit(jobs.one(work)));
     }
 
     @Test
+    void soItDoesForAFlux() {
+        with(jobs -> cancelInMidCommit(jobs.many(work.flux())));
+    }
+
+    @Test
+    void soItDoesWhenAnotherTransactionCannotBeRead() {
+        CompletableFuture<TransactionContext> kept = new CompletableFuture<>();
+        Mono<Hold> unreadable = TransactionContextManager.currentContext()
+                .doOnNext(kept::complete)
+                .doOnNext(context -> context.setSynchronizations(new HashSet<>() {
+                    @Override
+                    public boolean contains(Object callback) {
+                        throw new ConcurrentModificationException("as if the work's thread were changing it");
+                    }
+                }))
+                .then(Mono.<Hold>never())
+                .contextWrite(TransactionContextManager.getOrCreateContext())
+                .contextWrite(TransactionContextManager.getOrCreateContextHolder());
+        with(jobs -> cancelInMidCommit(jobs.streamed(Flux.merge(unreadable, transaction.transactional(work)))));
+        assertThat(kept).isCompleted();
+    }
+
+    @Test
     void soItDoesForATransactionDeeperInTheWork() {
-        with(jobs -> cancelInMidCommit(jobs.locked(transaction
+        with(jobs -> cancelInMidCommit(jobs.streamed(transaction
                 .transactional(work)
                 .contextWrite(Context.of("a", 1))
                 .contextWrite(context -> context.putAllMap(Map.of("b", 2)).delete("c")))));
@@ -141,6 +189,20 @@ class ReactiveTransactionTest extends SpringCase {
     void soItDoesInTheCallersTransaction() {
         with(jobs -> {
             transaction.transactional(jobs.many(work.concatWith(Flux.never()))).blockFirst();
+            assertHeldUntil(database.next("rollback"));
+        });
+    }
+
+    @Test
+    void aCancelReachesAMonoInTheCallersTransaction() {
+        with(jobs -> {
+            Sinks.Empty<Void> statement = Sinks.empty();
+            Disposable subscription = transaction
+                    .transactional(jobs.locked(work.then(statement.asMono())))
+                    .subscribe();
+            until(() -> statement.currentSubscriberCount() == 1);
+            subscription.dispose();
+            until(() -> statement.currentSubscriberCount() == 0);
             assertHeldUntil(database.next("rollback"));
         });
     }
@@ -177,6 +239,22 @@ class ReactiveTransactionTest extends SpringCase {
             database.next("commit");
             subscription.dispose();
             passTimeUntilFree();
+        });
+    }
+
+    @Test
+    void norDoesATimerThatCannotBeSet() {
+        with(jobs -> {
+            Disposable subscription = jobs.many(work.flux()).subscribe();
+            database.next("commit");
+            Schedulers.setFactory(new Schedulers.Factory() {
+                @Override
+                public Scheduler newParallel(int parallelism, ThreadFactory threads) {
+                    throw new RejectedExecutionException();
+                }
+            });
+            subscription.dispose();
+            assertNoLocks();
         });
     }
 
@@ -231,19 +309,49 @@ class ReactiveTransactionTest extends SpringCase {
             CompletableFuture<Void> apart = new CompletableFuture<>();
             Mono<Object> later =
                     jobs.apart(Mono.fromRunnable(() -> apart.complete(null)).then(Mono.never()));
-            Disposable[] subscription = {
-                transaction.transactional(jobs.locked(work).then(later)).subscribe()
-            };
+            Disposable subscription =
+                    transaction.transactional(jobs.locked(work).then(later)).subscribe();
             apart.join();
-            subscription[0].dispose();
+            subscription.dispose();
             database.next("rollback");
             database.next("rollback").tryEmitEmpty().orThrow();
+            time.advanceTimeBy(ReactiveTransaction.SILENCE_WAIT);
             assertHeld();
-            subscription[0] = null;
-            until(() -> {
-                System.gc();
-                return rival.list("").isEmpty();
-            });
+            passTimeUntilFreeWhileKeeping(subscription);
+        });
+    }
+
+    @Test
+    void soDoesARollbackThatIsNeverAnsweredAfterTheCallHasEnded() {
+        with(jobs -> {
+            Disposable subscription = transaction
+                    .transactional(jobs.locked(work).then(Mono.error(new ArithmeticException())))
+                    .subscribe();
+            database.next("rollback");
+            assertHeld();
+            passTimeUntilFreeWhileKeeping(subscription);
+        });
+    }
+
+    @Test
+    void aSuspendedTransactionKeepsItsLockWhileItStirsAndCannotCommitOnceThatIsReleased() {
+        with(jobs -> {
+            Sinks.Empty<Void> go = Sinks.empty();
+            CompletableFuture<Void> result = transaction
+                    .transactional(
+                            jobs.locked(work).then(jobs.apart(Mono.empty())).then(go.asMono()))
+                    .toFuture();
+            Sinks.Empty<Void> inner = database.next("commit");
+            Duration most = ReactiveTransaction.SILENCE_WAIT.minusSeconds(1);
+            time.advanceTimeBy(most);
+            inner.tryEmitEmpty().orThrow();
+            until(() -> go.currentSubscriberCount() == 1);
+            time.advanceTimeBy(most);
+            assertHeld();
+            passTimeUntilFree();
+            go.tryEmitEmpty().orThrow();
+            database.next("rollback").tryEmitEmpty().orThrow();
+            assertThatThrownBy(result::join).isInstanceOf(CancellationException.class);
         });
     }
 
@@ -252,8 +360,11 @@ class ReactiveTransactionTest extends SpringCase {
         with(jobs -> {
             database.answerSoon();
             Random random = new Random(6);
-            Mono<Hold> call = jobs.one(database.exclusiveStatement().then(HOLD));
-            for (int i = 0; i < 500; i++) {
+            Mono<Hold> statement = database.exclusiveStatement().then(HOLD);
+            for (int i = 0; i < 700; i++) {
+                Mono<Hold> call = i < 200
+                        ? jobs.one(statement)
+                        : jobs.many(statement.flux()).last();
                 Disposable subscription = call.subscribe(done -> {}, failure -> {});
                 LockSupport.parkNanos(random.nextInt(300_000));
                 subscription.dispose();
