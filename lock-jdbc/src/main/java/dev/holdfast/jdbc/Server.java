@@ -49,6 +49,12 @@ final class Server {
         this.config = config;
         this.grace = config.durationOption(JdbcBackend.FAILOVER_GRACE, DEFAULT_GRACE);
         this.allowsUnflushed = config.booleanOption(JdbcBackend.ALLOW_UNFLUSHED, false);
+        // A promoted replica may never have heard of this client, and then only the grace covers its holds.
+        if (!grace.isZero() && config.lease().compareTo(grace) > 0) {
+            throw new LockConfigException("A lease of " + config.lease().toMillis() + " ms could outlast the "
+                    + grace.toMillis() + " ms for which " + config + " grants nothing after a failover. Raise "
+                    + JdbcBackend.FAILOVER_GRACE + " to the longest lease on every client, or shorten the lease.");
+        }
     }
 
     /** Checks the server, and creates the tables if they are absent. */

@@ -139,7 +139,7 @@ final class Bare implements AutoCloseable, LockStore.Listener {
 
         @Override
         public Duration durationOption(String key, Duration fallback) {
-            return fallback;
+            return key.equals(JdbcBackend.FAILOVER_GRACE) && lease.compareTo(fallback) > 0 ? lease : fallback;
         }
 
         @Override

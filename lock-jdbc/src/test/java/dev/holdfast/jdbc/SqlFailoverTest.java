@@ -24,8 +24,14 @@ class SqlFailoverTest {
         String[] lax = db.pick(new String[] {"--autocommit=0"}, new String[] {"--synchronous-commit=off"});
         try (SingleServer server = db.start(lax);
                 HikariDataSource pool = Db.pool(server.url(), settings -> {});
-                LockClient holder = Db.client(server.url()).lease(lease).build();
-                LockClient rival = Db.client(pool).lease(lease).build()) {
+                LockClient holder = Db.client(server.url())
+                        .lease(lease)
+                        .set("holdfast.failover-grace", "60s")
+                        .build();
+                LockClient rival = Db.client(pool)
+                        .lease(lease)
+                        .set("holdfast.failover-grace", "60s")
+                        .build()) {
             Hold held = holder.lock("a").acquire(Db.PATIENCE);
             var waiting = rival.lock("a").acquireAsync(Db.PATIENCE);
             long last;

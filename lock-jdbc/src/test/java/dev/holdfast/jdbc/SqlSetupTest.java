@@ -105,6 +105,15 @@ class SqlSetupTest {
     }
 
     @Test
+    void aLeaseAboveTheFailoverGraceIsRefused() {
+        LockClient.Builder builder = Db.client(db.fresh()).set("holdfast.lease", "11s");
+        assertThatThrownBy(builder::build)
+                .isInstanceOf(LockConfigException.class)
+                .hasMessageContaining("Raise failover-grace");
+        builder.set("holdfast.failover-grace", "11s").build().close();
+    }
+
+    @Test
     void aWrongAddressOrPasswordIsExplainedWithoutTheSecret() {
         String url = db.shared().url().replace("testbed-secret", "wrong-secret");
         assertThatThrownBy(Db.client(url)::build)
