@@ -88,7 +88,7 @@ public interface LockClient extends AutoCloseable {
     void scan(String prefix, Consumer<? super LockInfo> action);
 
     /**
-     * Frees the grant that has this token, and no other. The holder turns invalid first, which takes one of its
+     * Frees the grant that has this token, and no other; holds that one client took in one turn share a grant. The holder turns invalid first, which takes one of its
      * heartbeats, or one lease if it does not answer.
      *
      * @return false if no grant of the name has that token

@@ -31,6 +31,7 @@ final class Change {
     private final NavigableMap<String, Claim> added = new TreeMap<>();
     private final Map<String, Front> won = new HashMap<>();
     private boolean rivalsExpected;
+    private boolean evicts;
     private boolean contended;
     private boolean removalFailed;
 
@@ -60,6 +61,7 @@ final class Change {
         removed.add(id, key);
         departures.add(id, key);
         rivalsExpected = true;
+        evicts = true;
     }
 
     /** Lets the wake-up share the removal's round trip. */
@@ -85,7 +87,8 @@ final class Change {
      */
     void write(@Nullable Session session, @Nullable Step read, @Nullable Lane aside) throws SQLException {
         List<List<Step>> transactions = new ArrayList<>();
-        Step removal = database.step(removed.size() == 1 ? "remove-claim" : "remove-claims", removed.values());
+        Step removal = database.step(
+                evicts ? "remove-places" : removed.size() == 1 ? "remove-claim" : "remove-claims", removed.values());
         if (removed.size() > 0) {
             transactions.add(
                     removed.size() == 1

@@ -24,8 +24,8 @@ import org.jspecify.annotations.Nullable;
  * id, and nobody behind it is granted before that, so the row's lock decides the race. Its owner deletes it if no claim
  * comes at once, a new rival that would be granted deletes it straight away, and waiters do when it has lapsed.
  *
- * <p>A place lapses with the turn, by the database's clock. A restart takes longer, so one that a crash brings back is
- * never taken. Only a claim that had to wait keeps its place: the lock row is then contended, and no release by id deletes it.
+ * <p>A place lapses with the turn, by the database's clock. A rival's removal of it survives a crash, and it
+ * cannot be taken on a promoted replica. Only a claim that had to wait keeps its place: the lock row is then contended, and no release by id deletes it.
  *
  * <p>It belongs to the thread of its lane.
  */
@@ -160,6 +160,7 @@ final class Places {
                 "seq", sequenceOf(place.lastToken) - session.term().tokenBase(),
                 "old", place.claim.id(),
                 "session", session.id(),
+                "server", session.term().serverId(),
                 "lifeMicros", (place.turnEnds - place.keptAt + moment) / 1000,
                 "id", claim.id(),
                 "details", claim.details());

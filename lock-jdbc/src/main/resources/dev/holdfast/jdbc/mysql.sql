@@ -109,6 +109,9 @@ DELETE holdfast_lock FROM holdfast_lock FORCE INDEX (holdfast_lock_id) WHERE id 
 --# remove-claim
 {remove-claims}
 
+--# remove-places
+{remove-claims}
+
 --# remove-unused-names
 {lock-names}
 DELETE l FROM holdfast_lock l FORCE INDEX (PRIMARY)
@@ -125,7 +128,8 @@ IF(c.mode = -2, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), c.details), NULL)
 
 --# take-place
 UPDATE holdfast_lock c FORCE INDEX (PRIMARY) SET id = :id, mode = 0, details = :details
-WHERE name = :name AND seq = :seq AND id = :old AND session_id = :session AND {place-micros-left} > 0;
+WHERE name = :name AND seq = :seq AND id = :old AND session_id = :session AND {place-micros-left} > 0
+  AND {this-server} = :server;
 
 --# wake
 

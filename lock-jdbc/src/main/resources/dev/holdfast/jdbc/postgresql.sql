@@ -134,6 +134,10 @@ DELETE FROM holdfast_lock WHERE id = ANY(:ids) AND NOT contended AND {unflushed}
 --# remove-claim
 DELETE FROM holdfast_lock WHERE [id = :ids] AND NOT contended AND {unflushed};
 
+-- This one is flushed: a place that a crash brought back could be taken, beside the rival that was let in.
+--# remove-places
+DELETE FROM holdfast_lock WHERE id = ANY(:ids) AND NOT contended;
+
 -- Only rows that the first statement locked may go. For any other, the DELETE could wait for a claim to commit, and
 -- then judge by a snapshot that lacks that claim.
 --# remove-unused-names
@@ -151,7 +155,8 @@ CASE c.mode WHEN -2 THEN CAST(ceil(1e6 * date_part('epoch', CAST(c.details AS ti
 
 --# take-place
 UPDATE holdfast_lock c SET id = :id, mode = 0, details = :details
-WHERE id = :old AND seq = :seq AND session_id = :session AND {place-micros-left} > 0;
+WHERE id = :old AND seq = :seq AND session_id = :session AND {place-micros-left} > 0
+  AND {this-server} = :server;
 
 -- Tells the clients of the claims at the front that can have been let in. It is only a hint to look.
 --# wake

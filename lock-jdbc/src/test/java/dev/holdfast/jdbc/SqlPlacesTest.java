@@ -13,6 +13,7 @@ import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
 import dev.holdfast.spi.StoredClaim;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -152,6 +153,25 @@ class SqlPlacesTest {
         Db.sql(url, LAPSE);
         assertThat(((Outcome.Granted) client.sendInTurn(ENQUEUE, client.claim("a"), 0)).token())
                 .isGreaterThan(token);
+    }
+
+    @Test
+    void aPlaceIsNotTakenOnAnotherServer() {
+        keep();
+        Db.sql(
+                url,
+                db.pick("SET GLOBAL server_id = @@global.server_id + 1", "ALTER TABLE holdfast_server RENAME TO old"));
+        try {
+            Db.sql(url, db.pick("DO 0", "CREATE TABLE holdfast_server AS SELECT * FROM old"));
+            Request retake = new Request(ENQUEUE, client.claim("a"), 0, true);
+            assertThat(client.store
+                            .apply(List.of(retake))
+                            .exceptionally(refused -> List.of())
+                            .join())
+                    .noneMatch(Outcome.Granted.class::isInstance);
+        } finally {
+            Db.sql(url, db.pick("SET GLOBAL server_id = @@global.server_id - 1", "SELECT 1"));
+        }
     }
 
     @Test
