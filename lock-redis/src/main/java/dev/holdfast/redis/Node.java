@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.redisson.client.RedisConnection;
 import org.redisson.client.codec.StringCodec;
@@ -21,6 +22,7 @@ import org.redisson.client.protocol.decoder.MultiDecoder;
  * they were made, and none is sent twice. A request that times out ends the connection, and so all that follow it.
  */
 final class Node {
+    private static final Pattern TAKES_NO_WRITES = Pattern.compile("READONLY|NOREPLICAS|MISCONF");
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
     private static final MultiDecoder<Object> ARRAY = (parts, state) -> parts;
     private static final RedisCommand<Object> EVAL = new RedisCommand<>("EVAL", ARRAY);
@@ -205,7 +207,9 @@ final class Node {
                 failure = null;
                 if (error != null) {
                     LockException cause = dialer.explain(address, error);
-                    if (String.valueOf(cause.getMessage()).contains("READONLY")) {
+                    if (TAKES_NO_WRITES
+                            .matcher(String.valueOf(cause.getMessage()))
+                            .find()) {
                         fail(cause); // The address may lead to the new primary by now.
                     }
                     call.completeExceptionally(cause);

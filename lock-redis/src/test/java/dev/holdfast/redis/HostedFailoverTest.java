@@ -37,6 +37,19 @@ class HostedFailoverTest {
 
     @Test
     @Tag("long")
+    void aClientLeavesAnOldPrimaryThatRefusesWritesForWantOfReplicas() {
+        LockClient stranded = clients.guarded(server.plainUrl());
+        Hold hold = hold(stranded, "a");
+        RedisConsole.ask(replica, "REPLICAOF", "NO", "ONE");
+        RedisConsole.ask(server.leader(), "CONFIG", "SET", "min-replicas-to-write", 1);
+        RedisConsole.ask(server.leader(), "CONFIG", "SET", "port", Ports.free());
+        RedisConsole.ask(replica, "CONFIG", "SET", "port", server.port());
+
+        assertTakesOver(ask(stranded, "a"), hold);
+    }
+
+    @Test
+    @Tag("long")
     void norOneThatConnectedAfterTheReplicaLeftWhileAnotherStillFollows() {
         addReplica();
         clients.guarded(server.plainUrl()).close();
