@@ -52,7 +52,7 @@ final class ReactiveCall {
     private final CompletableFuture<Void> released;
 
     private ReactiveCall(AsyncCall call, @Nullable ReactiveTransaction callers, ContextView context) {
-        boolean transactional = context.hasKey(TransactionContext.class);
+        boolean transactional = callers != null;
         this.call = call;
         this.transactions = new WorkTransactions(call, callers);
         this.runsOn = !transactional && call.method.shape() == GuardedMethod.Shape.MONO;

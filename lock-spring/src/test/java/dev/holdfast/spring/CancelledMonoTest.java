@@ -7,6 +7,7 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.ThrowingConsumer;
+import org.springframework.transaction.reactive.TransactionContextManager;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -67,6 +68,18 @@ class CancelledMonoTest extends SpringCase {
             boolean held = hold.isValid() && !isFree("job");
             go.complete(true);
             assertThat(held).isTrue();
+            assertNoLocks();
+        });
+    }
+
+    @Test
+    void itRunsOnUnderACallerThatOnlySupportsATransaction() {
+        with(jobs -> {
+            cancelInStep(jobs.one(step.asMono())
+                    .contextWrite(TransactionContextManager.getOrCreateContext())
+                    .contextWrite(TransactionContextManager.getOrCreateContextHolder())
+                    .subscribe());
+            step.tryEmitEmpty().orThrow();
             assertNoLocks();
         });
     }
