@@ -147,8 +147,11 @@ final class Connection {
         if (curator.blockUntilConnected((int) millis, MILLISECONDS)) {
             return;
         }
-        if (tls != null) {
-            tls.explain(config, servers().get(0));
+        // On a busy machine, a JVM's first handshake can spend the whole timeout loading Netty and the ciphers.
+        if (tls != null
+                && tls.isListening(config, servers().get(0))
+                && curator.blockUntilConnected((int) millis, MILLISECONDS)) {
+            return;
         }
         throw new LockUnavailableException(
                 "Cannot reach ZooKeeper at " + config + " within " + millis + " ms. Check the"

@@ -13,6 +13,7 @@ import dev.holdfast.Finding;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
+import dev.holdfast.tck.FaultProxy;
 import dev.holdfast.testbed.Certificates;
 import dev.holdfast.testbed.ZooKeeperServer;
 import dev.holdfast.testbed.ZooKeeperTlsServer;
@@ -27,6 +28,7 @@ import org.apache.zookeeper.data.Id;
 import org.apache.zookeeper.server.auth.DigestAuthenticationProvider;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -114,6 +116,25 @@ class SecurityTest {
             assertThat(locks.diagnose().get("default"))
                     .anyMatch(finding -> finding.subject().equals("privileges") && finding.level() == Finding.Level.OK);
             assertThat(held.isValid()).isTrue();
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void aHandshakeThatOutlastsTheTimeoutIsGivenAnother() throws Exception {
+        try (FaultProxy proxy = FaultProxy.to(secure.address())) {
+            proxy.cut();
+            String url = secure.url().replace(secure.address(), proxy.endpoint());
+            CompletableFuture<LockClient> opening = CompletableFuture.supplyAsync(
+                    client(url, space).set("holdfast.timeout", "5s").lease(LONG)::build,
+                    task -> new Thread(task).start());
+            // The second connection is the one that looks for the cause, once the timeout has passed.
+            eventually().until(() -> proxy.connections() > 1);
+            proxy.heal();
+            try (LockClient locks = result(opening);
+                    Hold held = locks.lock("a").acquire(LONG)) {
+                assertThat(held.isValid()).isTrue();
+            }
         }
     }
 
