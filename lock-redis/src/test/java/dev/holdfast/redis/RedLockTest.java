@@ -247,21 +247,27 @@ class RedLockTest {
     void aHoldOutlivesARollingRestart() {
         Hold hold = hold(clients.guarded(servers.plainUrl()), "a");
         CompletableFuture<Hold> waiter = waitFor(clients.guarded(servers.plainUrl()), "a");
+        // The servers' graces end at different times, so the first grants may have had just a majority.
+        nodes.forEach(node -> awaitRepair(node, hold));
         for (Node node : nodes) {
             node.kill();
             node.start();
-            soon().until(() -> RedisConsole.ask(
-                            node,
-                            "EXISTS",
-                            "holdfast:default:lock:a",
-                            "holdfast:default:lock:~clients",
-                            "holdfast:default:record:~control")
-                    .equals("3"));
-            assertStaysValid(hold, LEASE.dividedBy(4));
+            awaitRepair(node, hold);
         }
         assertThat(waiter).isNotDone();
         hold.close();
         assertTakesOver(waiter, hold);
+    }
+
+    private static void awaitRepair(Node node, Hold hold) {
+        soon().until(() -> RedisConsole.ask(
+                        node,
+                        "EXISTS",
+                        "holdfast:default:lock:a",
+                        "holdfast:default:lock:~clients",
+                        "holdfast:default:record:~control")
+                .equals("3"));
+        assertStaysValid(hold, LEASE.dividedBy(4));
     }
 
     @Test

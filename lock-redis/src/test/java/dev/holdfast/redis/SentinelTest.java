@@ -78,12 +78,17 @@ class SentinelTest extends Failovers {
         Claim safe = lasting.claim("b");
         brief.take(expiring);
         lasting.take(safe);
+        // A replica's stream starts up to a second after its link is up.
+        soon().until(() -> group.replicasOf(group.leader()).stream()
+                .allMatch(replica -> RedisConsole.ask(replica, "EXISTS", "holdfast:bare:lock:a", "holdfast:bare:lock:b")
+                        .equals("2")));
         failOver();
 
         // Once the old primary is a replica, both clients have to move.
         soon().until(() -> group.replicasOf(group.leader()).size() == 2);
         soon().ignoreExceptions().until(() -> brief.renew(expiring).equals(Outcome.GONE));
-        soon().ignoreExceptions().until(() -> lasting.renew(safe) instanceof Outcome.Kept);
+        soon().ignoreExceptions()
+                .untilAsserted(() -> assertThat(lasting.renew(safe)).isInstanceOf(Outcome.Kept.class));
     }
 
     @Test
