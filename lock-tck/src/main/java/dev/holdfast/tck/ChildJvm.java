@@ -41,7 +41,7 @@ public final class ChildJvm implements AutoCloseable {
         Map<String, String> environment = builder.environment();
         environment.put("CLASSPATH", System.getProperty("java.class.path"));
         if (falseClock) {
-            environment.put("LD_PRELOAD", run("faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD"));
+            environment.put("LD_PRELOAD", fakeTimeLibrary(3));
         }
         log = Files.createTempFile("holdfast-child", ".log");
         clock = Files.writeString(Files.createTempFile("holdfast-clock", ""), "+0");
@@ -152,6 +152,21 @@ public final class ChildJvm implements AutoCloseable {
         input.close();
         log.toFile().delete();
         clock.toFile().delete();
+        // libfaketime names these for the process, and removes them only at an orderly exit.
+        Path.of("/dev/shm", "sem.faketime_sem_" + pid()).toFile().delete();
+        Path.of("/dev/shm", "faketime_shm_" + pid()).toFile().delete();
+    }
+
+    /** The wrapper fails if a killed process left a semaphore under the id that it is given. The next has another id. */
+    private static String fakeTimeLibrary(int attempts) {
+        try {
+            return run("faketime", "-m", "-f", "+0", "printenv", "LD_PRELOAD");
+        } catch (IllegalStateException e) {
+            if (attempts == 1) {
+                throw e;
+            }
+            return fakeTimeLibrary(attempts - 1);
+        }
     }
 
     private static String run(String... command) {
