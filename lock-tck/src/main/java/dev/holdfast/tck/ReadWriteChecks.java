@@ -64,6 +64,8 @@ final class ReadWriteChecks {
         DistributedReadWriteLock lock = t.a().readWriteLock(t.name);
         Hold write = t.own(lock.write().acquire(PATIENCE));
         CompletableFuture<Hold> reader = t.queue(t.b().readWriteLock(t.name).read(), t.name, 1);
+        // A store that is not fair may swap claims that arrive moments apart, and the reader must be ahead.
+        assertStillWaits(reader);
         CompletableFuture<Hold> writer = t.queue(t.c().lock(t.name), t.name, 2);
         try (Hold read = lock.read().acquire(PATIENCE)) {
             assertStillWaits(reader);
