@@ -2,6 +2,7 @@ package dev.holdfast.etcd;
 
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.etcd.Step.Kind;
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
@@ -58,7 +59,7 @@ final class Claims {
             begin(request.action(), request.claim(), outcome, steps);
         }
         send(steps, ATTEMPTS);
-        return Futures.all(outcomes);
+        return Batches.all(outcomes);
     }
 
     /** Adds a request's first step to {@code steps}, unless it needs none. */

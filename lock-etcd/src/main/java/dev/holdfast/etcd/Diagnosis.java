@@ -3,6 +3,7 @@ package dev.holdfast.etcd;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.holdfast.Finding;
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.StoreConfig;
 import io.etcd.jetcd.maintenance.StatusResponse;
 import io.etcd.jetcd.options.GetOption;
@@ -37,7 +38,7 @@ final class Diagnosis {
             checks.add(orWarning("members", members()));
             checks.add(orWarning("alarms", alarms()));
             checks.add(orWarning("compaction", compaction()));
-            return Futures.all(checks);
+            return Batches.all(checks);
         });
     }
 

@@ -3,22 +3,18 @@ package dev.holdfast.etcd;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import com.google.common.collect.Lists;
+import dev.holdfast.spi.Batches;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 
-/** Waiting for many calls. */
+/** Many calls, side by side. */
 final class Futures {
     private static final int WIDTH = 4;
 
     private Futures() {}
-
-    static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
-        return CompletableFuture.allOf(futures.toArray(new CompletableFuture<?>[0]))
-                .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
-    }
 
     /** Makes a call for each chunk of a list, a few at a time. */
     static <T> CompletableFuture<?> inChunks(List<T> items, int size, Function<List<T>, CompletableFuture<?>> call) {
@@ -30,6 +26,6 @@ final class Futures {
                     chains.get(chain).thenCompose(before -> call.apply(chunk).thenApply(done -> true)));
             chain = (chain + 1) % WIDTH;
         }
-        return all(chains);
+        return Batches.all(chains);
     }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.etcd;
 
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore.Page;
 import dev.holdfast.spi.Mode;
@@ -120,6 +121,6 @@ final class Queues {
                                 Duration.ofSeconds(Math.max(0, Math.min(reply.getTTL() + 1, reply.getGrantedTTL())))))
                         .handle((told, failure) -> true))
                 .toList();
-        return Futures.all(calls).thenApply(done -> left);
+        return Batches.all(calls).thenApply(done -> left);
     }
 }

@@ -3,6 +3,7 @@ package dev.holdfast.etcd;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
 
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoredRecord;
 import io.etcd.jetcd.ByteSequence;
@@ -109,7 +110,7 @@ final class Records {
                 .build();
         return connection
                 .get(from, page)
-                .thenCompose(read -> Futures.all(read.getKvs().stream()
+                .thenCompose(read -> Batches.all(read.getKvs().stream()
                                 .map(key -> age(key, ATTEMPTS))
                                 .toList())
                         .thenCompose(found -> {

@@ -3,6 +3,7 @@ package dev.holdfast.redis;
 import dev.holdfast.redis.ClusterView.Member;
 import dev.holdfast.redis.ClusterView.Range;
 import dev.holdfast.redis.Scripts.Survey;
+import dev.holdfast.spi.Batches;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -64,7 +65,7 @@ final class Cluster extends Topology {
     private void survey() {
         Poll<List<Survey>> poll = Poll.atOpening(
                 primaries,
-                node -> Futures.all(Stream.concat(
+                node -> Batches.all(Stream.concat(
                                 Stream.of(firstSlot(node)),
                                 Layout.BUCKET_SLOTS.stream().filter(slot -> owner(slot) == node))
                         .map(slot -> scripts.survey(node, slot))

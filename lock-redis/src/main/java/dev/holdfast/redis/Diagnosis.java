@@ -1,6 +1,7 @@
 package dev.holdfast.redis;
 
 import dev.holdfast.Finding;
+import dev.holdfast.spi.Batches;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -12,7 +13,7 @@ final class Diagnosis {
 
     /** {@code silence} is how much it matters that one of the servers does not answer. */
     static CompletableFuture<List<Finding>> of(List<Node> nodes, Options options, Finding.Level silence) {
-        return Futures.all(nodes.stream().map(node -> of(node, silence)).toList())
+        return Batches.all(nodes.stream().map(node -> of(node, silence)).toList())
                 .thenApply(each -> Stream.concat(each.stream().flatMap(List::stream), Stream.of(Grace.finding(options)))
                         .toList());
     }

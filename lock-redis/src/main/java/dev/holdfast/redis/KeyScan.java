@@ -1,5 +1,6 @@
 package dev.holdfast.redis;
 
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.LockStore.Page;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoredRecord;
@@ -60,7 +61,7 @@ final class KeyScan {
         return recordKeys(new LinkedHashSet<>(), null)
                 .thenCompose(keys -> Futures.inChunks(
                         List.copyOf(keys),
-                        chunk -> Futures.all(chunk.stream()
+                        chunk -> Batches.all(chunk.stream()
                                 .map(key -> read.apply(key).thenApply(Optional::ofNullable))
                                 .toList())))
                 .thenApply(found -> found.stream().flatMap(Optional::stream).toList());

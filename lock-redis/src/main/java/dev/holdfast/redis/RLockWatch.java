@@ -1,5 +1,6 @@
 package dev.holdfast.redis;
 
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.LockStore;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -59,7 +60,7 @@ final class RLockWatch {
             subscriptions.add(subscriber.subscribe(channel, true, message -> over.complete(true)));
         }
         loop.after(node.dialer.config.lease().toNanos() / 5, () -> over.complete(true));
-        CompletableFuture<List<Runnable>> confirmed = Futures.all(subscriptions);
+        CompletableFuture<List<Runnable>> confirmed = Batches.all(subscriptions);
         // The RLock may have left before the server confirmed.
         var unusedWake = confirmed.thenRun(() -> List.copyOf(claims).forEach(listener::wake));
         var unused = over.thenCompose(heard -> confirmed)

@@ -2,6 +2,7 @@ package dev.holdfast.redis;
 
 import dev.holdfast.Finding;
 import dev.holdfast.redis.Topology.Answer;
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
@@ -73,7 +74,7 @@ final class RedisStore implements LockStore {
     }
 
     private CompletableFuture<Duration> graceLeft(Node node) {
-        return Futures.all(layout.buckets().stream()
+        return Batches.all(layout.buckets().stream()
                         .filter(slot -> topology.owner(slot) == node)
                         .map(slot -> scripts.probe(node, slot).thenApply(Scripts.Probe::graceLeft))
                         .toList())
@@ -123,7 +124,7 @@ final class RedisStore implements LockStore {
                             }
                             return true;
                         })));
-        return Futures.all(parts).thenApply(done -> Arrays.asList(outcomes));
+        return Batches.all(parts).thenApply(done -> Arrays.asList(outcomes));
     }
 
     private CompletableFuture<List<Outcome>> run(int slot, List<Step> steps, long floor) {

@@ -18,6 +18,7 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
@@ -207,7 +208,7 @@ class RedLockTest {
         List<BareStore> stores = Stream.generate(this::bare).limit(3).toList();
         for (int round = 0; round < 100; round++) {
             String name = "race" + round;
-            List<List<Outcome>> outcomes = Futures.all(stores.stream()
+            List<List<Outcome>> outcomes = Batches.all(stores.stream()
                             .map(bare -> bare.store.apply(List.of(new Request(TRY, bare.claim(name), 0))))
                             .toList())
                     .join();
@@ -226,7 +227,7 @@ class RedLockTest {
         for (int i = 0; i < 30; i++) {
             String expected = Integer.toString(i);
             String next = Integer.toString(i + 1);
-            assertThat(Futures.all(writers.stream()
+            assertThat(Batches.all(writers.stream()
                                     .map(bare -> bare.store.compareAndSet(key, expected, next, null))
                                     .toList())
                             .join())

@@ -10,6 +10,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
+import dev.holdfast.spi.Batches;
 import dev.holdfast.testbed.RedisConsole;
 import dev.holdfast.testbed.RedisServer;
 import java.util.ArrayList;
@@ -98,7 +99,7 @@ class RedissonTest {
             threads.add(CompletableFuture.runAsync(work, task -> new Thread(task).start()));
         }
         try {
-            assertThat(Futures.all(threads)).succeedsWithin(PATIENCE);
+            assertThat(Batches.all(threads)).succeedsWithin(PATIENCE);
         } finally {
             unfinished.set(0);
         }

@@ -3,6 +3,7 @@ package dev.holdfast.zookeeper;
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Outcome;
@@ -53,7 +54,7 @@ final class Claims {
         }
         steps.sort(Comparator.comparing(step -> !(step instanceof Writes.Release)));
         writes.send(tree, steps);
-        return Futures.all(answers);
+        return Batches.all(answers);
     }
 
     private CompletableFuture<Outcome> enqueue(Tree tree, Claim claim, boolean waits, List<Writes.Step> steps) {

@@ -1,8 +1,6 @@
 package dev.holdfast.zookeeper;
 
-import static java.util.concurrent.CompletableFuture.completedFuture;
-
-import java.util.ArrayList;
+import dev.holdfast.spi.Batches;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -35,20 +33,11 @@ final class Futures {
         Objects.requireNonNull(work);
     }
 
-    static <T> CompletableFuture<List<T>> all(List<CompletableFuture<T>> futures) {
-        return CompletableFuture.allOf(futures.toArray(CompletableFuture<?>[]::new))
-                .thenApply(done -> futures.stream().map(CompletableFuture::join).toList());
-    }
-
     /** Makes a request for each item, a window at a time, and gives the answers in order. */
     static <I, T> CompletableFuture<List<T>> each(List<I> items, Function<I, CompletableFuture<T>> request) {
-        List<T> answers = new ArrayList<>(items.size());
-        CompletableFuture<?> chain = completedFuture(answers);
-        for (int from = 0; from < items.size(); from += WINDOW) {
-            List<I> window = items.subList(from, Math.min(items.size(), from + WINDOW));
-            chain = chain.thenCompose(done -> all(window.stream().map(request).toList()))
-                    .thenApply(answers::addAll);
-        }
-        return chain.thenApply(done -> answers);
+        return Batches.inChunks(
+                items,
+                WINDOW,
+                window -> Batches.all(window.stream().map(request).toList()));
     }
 }

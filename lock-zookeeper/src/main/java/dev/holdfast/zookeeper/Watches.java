@@ -2,6 +2,7 @@ package dev.holdfast.zookeeper;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.Mode;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -74,7 +75,7 @@ final class Watches implements Watcher {
                         failure -> byPath.remove(path, standing));
             }
         });
-        return Futures.all(List.copyOf(byPath.values())).thenApply(each -> !each.contains(false));
+        return Batches.all(List.copyOf(byPath.values())).thenApply(each -> !each.contains(false));
     }
 
     // Unlike exists, getData leaves no watch behind on a node that has already gone.

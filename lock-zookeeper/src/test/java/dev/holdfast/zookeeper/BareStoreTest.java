@@ -7,6 +7,7 @@ import static dev.holdfast.zookeeper.Fixtures.namespace;
 import static dev.holdfast.zookeeper.Fixtures.result;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.spi.Batches;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Mode;
@@ -177,7 +178,7 @@ class BareStoreTest {
     @Test
     void expiredRecordsAreSweptByAnotherClient() throws Exception {
         result(one.store.compareAndSet(Name.of("kept"), null, "a b", Duration.ofDays(366)));
-        result(Futures.all(IntStream.range(0, 300)
+        result(Batches.all(IntStream.range(0, 300)
                 .mapToObj(i -> one.store.compareAndSet(Name.of("job" + i), null, "ran", Duration.ofMillis(50)))
                 .toList()));
         one.close();

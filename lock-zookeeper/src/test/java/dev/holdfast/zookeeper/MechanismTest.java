@@ -15,6 +15,7 @@ import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockInfo;
 import dev.holdfast.LockLostException;
+import dev.holdfast.spi.Batches;
 import dev.holdfast.tck.FaultProxy;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -100,7 +101,7 @@ class MechanismTest {
             }
             assertThat(server.transactions() - transactions).isLessThan(2_000);
             assertThat(held.isValid()).isTrue();
-            result(Futures.all(tries.stream()
+            result(Batches.all(tries.stream()
                     .flatMap(attempt -> attempt.join().stream())
                     .map(Hold::closeAsync)
                     .toList()));
@@ -206,7 +207,7 @@ class MechanismTest {
                                         hold -> CompletableFuture.supplyAsync(inside::incrementAndGet)
                                                 .whenComplete((count, failure) -> inside.decrementAndGet())))
                         .toList();
-                assertThat(result(Futures.all(calls))).containsOnly(1);
+                assertThat(result(Batches.all(calls))).containsOnly(1);
             }
             racing.set(false);
             result(remover);
@@ -315,7 +316,7 @@ class MechanismTest {
                     .hasMessageContaining("960000 bytes");
             assertThat(locks.list("payment:" + "0".repeat(34))).hasSize(100);
 
-            result(Futures.all(holds.stream().map(Hold::closeAsync).toList()));
+            result(Batches.all(holds.stream().map(Hold::closeAsync).toList()));
             locks.lock("x".repeat(200)).acquire(LONG).close();
         }
     }
