@@ -1,5 +1,6 @@
 package dev.holdfast.config;
 
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,11 @@ public record UseCase(
         @Nullable StoreSettings target) {
     /** The use case of the top-level keys. */
     public static final String DEFAULT = "default";
+
+    /** The same stores, for all of its names but those that match these patterns. */
+    UseCase except(List<String> patterns) {
+        return new UseCase(name, new Scope(scope.names(), patterns), store, target);
+    }
 
     /** The full key of one of its options, for a message. */
     public String key(String option) {

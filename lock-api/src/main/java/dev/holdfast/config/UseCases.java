@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns collected keys into checked use cases. */
 final class UseCases {
     private static final int MAX_PATTERN_BYTES = 4_000;
+    private static final Scope ALL = new Scope(List.of("*"), List.of());
 
     private final Backends backends;
     private final Map<String, Map<String, String>> values;
@@ -34,10 +35,8 @@ final class UseCases {
     List<UseCase> resolve() {
         List<UseCase> useCases = new ArrayList<>();
         List<String> taken = new ArrayList<>();
-        if (hasStore(UseCase.DEFAULT, top)) {
-            // First, so that a bad value which the others inherit is reported under the key that has it.
-            useCase(UseCase.DEFAULT, new Scope(List.of("*"), taken), top);
-        }
+        // First, so that a bad value which the others inherit is reported under the key that has it.
+        UseCase rest = hasStore(UseCase.DEFAULT, top) ? useCase(UseCase.DEFAULT, ALL, top) : null;
         values.forEach((name, own) -> {
             if (name.equals(UseCase.DEFAULT)) {
                 return;
@@ -56,8 +55,10 @@ final class UseCases {
             throw new LockConfigException("The use cases' names come to more than " + MAX_PATTERN_BYTES
                     + " bytes. Use prefixes, such as payment:*.");
         }
-        if (hasStore(UseCase.DEFAULT, top) || top.containsKey("migrate-to") || useCases.isEmpty()) {
-            useCases.add(0, useCase(UseCase.DEFAULT, new Scope(List.of("*"), taken), top));
+        if (rest != null) {
+            useCases.add(0, rest.except(taken));
+        } else if (top.containsKey("migrate-to") || useCases.isEmpty()) {
+            throw noStore(Keys.prefixOf(UseCase.DEFAULT));
         }
         return useCases;
     }
@@ -80,8 +81,7 @@ final class UseCases {
         } else if (url != null) {
             store = settings(prefix, "url", url, keys);
         } else {
-            throw new LockConfigException("No lock store is configured. Set " + prefix + "url in holdfast.properties,"
-                    + " as a system property, or in the environment (HOLDFAST_URL). For a unit test, use mem:.");
+            throw noStore(prefix);
         }
         StoreSettings target = target(prefix, keys, store);
         String requires = store.option("requires");
@@ -92,6 +92,11 @@ final class UseCases {
             }
         }
         return new UseCase(name, scope, store, target);
+    }
+
+    private static LockConfigException noStore(String prefix) {
+        return new LockConfigException("No lock store is configured. Set " + prefix + "url in holdfast.properties,"
+                + " as a system property, or in the environment (HOLDFAST_URL). For a unit test, use mem:.");
     }
 
     /** The target reads as it will when it has become the {@code url}, but is never sent the source's credentials. */

@@ -16,6 +16,13 @@ final class Details {
 
     private record Moment(long millis, String text) {}
 
+    /**
+     * A stored claim's details, as read.
+     *
+     * @param pass how far the claimant's token is above the first of its grant
+     */
+    record Reading(StoredClaim stored, LockInfo.Claimant claimant, long pass, long leaseMillis) {}
+
     private static volatile Moment lastMoment = new Moment(0, Instant.EPOCH.toString());
 
     private Details() {}
@@ -47,7 +54,7 @@ final class Details {
     }
 
     /** A stored claim, for an operator. One whose details are damaged shows as another library's does. */
-    static LockInfo.Claimant read(StoredClaim stored, Control control) {
+    static Reading read(StoredClaim stored, Control control) {
         try {
             Fields fields = Fields.parse(stored.claim().details());
             // A forced release counts on these two.
@@ -58,7 +65,7 @@ final class Details {
         }
     }
 
-    private static LockInfo.Claimant read(StoredClaim stored, Fields fields, Control control) {
+    private static Reading read(StoredClaim stored, Fields fields, Control control) {
         Claim claim = stored.claim();
         long token = 0;
         if (stored.granted() && fields.has("pid")) {
@@ -66,7 +73,7 @@ final class Details {
                     ? fields.number("token")
                     : control.baseOf(claim.name().text()) + stored.token();
         }
-        return new LockInfo.Claimant(
+        LockInfo.Claimant claimant = new LockInfo.Claimant(
                 claim.mode().toString(),
                 token,
                 fields.text("host"),
@@ -75,5 +82,6 @@ final class Details {
                 fields.text("label"),
                 fields.has("since") ? Instant.parse(fields.text("since")) : null,
                 stored.leaseLeft());
+        return new Reading(stored, claimant, fields.number("pass"), fields.number("lease"));
     }
 }

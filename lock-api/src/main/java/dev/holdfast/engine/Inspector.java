@@ -41,7 +41,8 @@ final class Inspector {
     private static Optional<LockInfo> info(Name name, List<StoredClaim> claims, Control control) {
         List<LockInfo.Claimant> holders = new ArrayList<>();
         List<LockInfo.Claimant> waiters = new ArrayList<>();
-        claims.forEach(claim -> (claim.granted() ? holders : waiters).add(Details.read(claim, control)));
+        claims.forEach(claim -> (claim.granted() ? holders : waiters)
+                .add(Details.read(claim, control).claimant()));
         return claims.isEmpty()
                 ? Optional.empty()
                 : Optional.of(new LockInfo(name.text(), List.copyOf(holders), List.copyOf(waiters)));
@@ -76,16 +77,17 @@ final class Inspector {
      */
     boolean forceRelease(Name name, long token) {
         Control control = link.readControl();
-        StoredClaim grant = link.claims(name).stream()
-                .filter(claim -> covers(claim, control, token))
+        Details.Reading found = link.claims(name).stream()
+                .map(claim -> Details.read(claim, control))
+                .filter(reading -> covers(reading, token))
                 .findFirst()
                 .orElse(null);
-        if (grant == null) {
+        if (found == null) {
             return false;
         }
+        StoredClaim grant = found.stored();
         String id = grant.claim().id();
-        long lease = TimeUnit.MILLISECONDS.toNanos(
-                Fields.parse(grant.claim().details()).number("lease"));
+        long lease = TimeUnit.MILLISECONDS.toNanos(found.leaseMillis());
         boolean present = true;
         while (present) {
             link.updateControl(current -> current.revoking(id));
@@ -111,14 +113,14 @@ final class Inspector {
         return false;
     }
 
-    private static boolean covers(StoredClaim stored, Control control, long token) {
-        long shown = Details.read(stored, control).token();
+    private static boolean covers(Details.Reading reading, long token) {
+        long shown = reading.claimant().token();
         if (shown == 0) {
             return false;
         }
-        long first = shown - Fields.parse(stored.claim().details()).number("pass");
+        long first = shown - reading.pass();
         // Beside other holders, a token above the one shown could be a neighbour's.
-        long last = stored.claim().mode().isExclusive() ? first + Outcome.Granted.PASSES : shown;
+        long last = reading.stored().claim().mode().isExclusive() ? first + Outcome.Granted.PASSES : shown;
         return token >= first && token <= last;
     }
 

@@ -47,7 +47,7 @@ final class Route {
         this.scheduler = link.scheduler;
     }
 
-    /** The calling thread's own hold again, if it has one that serves. See {@link Tenure#enter} for {@code asPart}. */
+    /** The calling thread's own hold again, if it has one that serves. See {@link Tenure#handOut} for {@code asPart}. */
     @Nullable
     OpenHold reenter(Ask ask, boolean asPart) {
         Line line = lines.get(ask.name());
@@ -60,17 +60,24 @@ final class Route {
             return new Handle(same);
         }
         Tenure other = ask.mode().isShared() ? line.writer(thread) : line.reader(thread);
-        return other == null || !other.isValid() ? null : inOtherMode(other, ask);
+        return other == null || !other.isValid() ? null : inOtherMode(other, ask, asPart);
     }
 
     /** A writer may also read, on the same grant. */
-    private @Nullable OpenHold inOtherMode(Tenure other, Ask ask) {
+    private @Nullable OpenHold inOtherMode(Tenure other, Ask ask, boolean asPart) {
         if (ask.mode().isExclusive()) {
             throw new IllegalStateException("This thread has the read lock of " + ask.name()
                     + ", so it would wait for itself. Close the read hold before asking for the write lock.");
         }
         Waiter reader = new BlockingWaiter(this, ask, 0);
-        return guard.<@Nullable OpenHold>get(() -> other.isOpen() ? new Handle(begin(reader, other.grant)) : null);
+        return guard.<@Nullable OpenHold>get(() -> {
+            if (!other.isOpen()) {
+                return null;
+            }
+            Tenure tenure = begin(reader, other.grant);
+            tenure.handOut(asPart);
+            return new Handle(tenure);
+        });
     }
 
     void join(Waiter waiter) {

@@ -98,14 +98,14 @@ final class Tenure {
      * rival can be granted, unless the whole process is paused; and a pause just before this call is no different from
      * one just after it. The handle's {@code isValid} and {@code close} do read the clock.
      *
-     * @param asPart whether the handle is for a composite lock, and so may be closed by another thread
+     * @param asPart as for {@link #handOut}
      */
     boolean enter(boolean asPart) {
         if (loss != null || (ask.terms().maxHoldNanos() != HoldTerms.FOREVER && !isValid())) {
             return false;
         }
         if (confined) {
-            confined = !asPart;
+            handOut(asPart);
             depth++;
             return true;
         }
@@ -114,6 +114,13 @@ final class Tenure {
             before = (int) DEPTH.getVolatile(this);
         }
         return before > 0;
+    }
+
+    /** On the owner's thread: notes a new handle, which another thread may close if it is part of a composite lock. */
+    void handOut(boolean asPart) {
+        if (asPart) {
+            confined = false;
+        }
     }
 
     /** Closes one handle. The result completes when rivals can see it; a lost hold does not wait for that. */

@@ -61,7 +61,7 @@ class StoredFormsTest {
         fuzz(
                 "claim details",
                 Never.class,
-                text -> Details.read(claim(text), EMPTY).token(),
+                text -> Details.read(claim(text), EMPTY).claimant().token(),
                 "",
                 details,
                 Details.withToken(details, 300, 44));
@@ -75,7 +75,7 @@ class StoredFormsTest {
                 text -> {
                     Name.encode(text);
                     String details = Details.of("&pid=1", text, 0, 1);
-                    LockInfo.Claimant read = Details.read(claim(details), EMPTY);
+                    LockInfo.Claimant read = Details.read(claim(details), EMPTY).claimant();
                     assertThat(details).matches("[!-~]+");
                     assertThat(List.of(read.thread(), read.label(), read.token()))
                             .containsExactly("&pid=1", text, 256L);
