@@ -52,9 +52,9 @@ final class Bridge implements Claims {
     }
 
     @Override
-    public Ticket open(Name name, Mode mode, String details, boolean waits, Ticket.Owner owner) {
+    public Ticket open(Name name, Mode mode, String details, boolean waits, boolean inTurn, Ticket.Owner owner) {
         return isActive()
-                ? target.open(name, mode, details, waits, owner)
+                ? target.open(name, mode, details, waits, inTurn, owner)
                 : new BridgedTicket(this, name, mode, details, waits, owner);
     }
 

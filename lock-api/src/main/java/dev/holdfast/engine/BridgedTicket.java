@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One claim in both stores of a move. Its token is picked once it holds both, from a read of the target's record that
  * was sent after that. So a token from the source is never handed out after one from the target, for the same name.
+ * It is never in turn: both stores keep to the order of their queues.
  */
 final class BridgedTicket implements Ticket {
     private static final long PAUSE_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
@@ -42,7 +43,7 @@ final class BridgedTicket implements Ticket {
         this.details = details;
         this.waits = waits;
         this.owner = owner;
-        this.first = bridge.source.open(name, mode, details, waits, new Leg(true));
+        this.first = bridge.source.open(name, mode, details, waits, false, new Leg(true));
     }
 
     @Override
@@ -74,10 +75,10 @@ final class BridgedTicket implements Ticket {
     }
 
     @Override
-    public void release(int passes, CompletableFuture<Void> done) {
+    public void release(int passes, boolean inTurn, CompletableFuture<Void> done) {
         over = true;
         granted = false;
-        onBoth(done, (leg, legDone) -> leg.release(passes, legDone));
+        onBoth(done, (leg, legDone) -> leg.release(passes, false, legDone));
     }
 
     private void onBoth(CompletableFuture<Void> done, BiConsumer<Ticket, CompletableFuture<Void>> step) {
@@ -140,7 +141,7 @@ final class BridgedTicket implements Ticket {
         @Override
         public void granted() {
             if (atSource) {
-                second = bridge.target.open(name, mode, details, waits, new Leg(false));
+                second = bridge.target.open(name, mode, details, waits, false, new Leg(false));
             } else {
                 readThenDecide();
             }
@@ -154,7 +155,7 @@ final class BridgedTicket implements Ticket {
         @Override
         public void failed(LockException cause) {
             if (atSource && granted && !stillNeedsSource()) {
-                first.release(Outcome.Granted.PASSES, new CompletableFuture<>());
+                first.release(Outcome.Granted.PASSES, false, new CompletableFuture<>());
             } else {
                 fail(cause);
             }

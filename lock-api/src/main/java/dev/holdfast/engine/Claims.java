@@ -8,8 +8,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a use case's claims go: one store, or two while it moves. */
 interface Claims {
-    /** Starts a claim. Call it inside the guard. */
-    Ticket open(Name name, Mode mode, String details, boolean waits, Ticket.Owner owner);
+    /** Starts a claim. Call it inside the guard. For {@code inTurn}, see {@link dev.holdfast.spi.Request#inTurn}. */
+    Ticket open(Name name, Mode mode, String details, boolean waits, boolean inTurn, Ticket.Owner owner);
 
     /** Why the store seems not to answer for a name; null if it does. Call it inside the guard. */
     @Nullable

@@ -41,7 +41,7 @@ final class Grant implements Ticket.Owner {
         this.fair = asker.ask.fair();
         String details =
                 line.route.link.details(asker.threadName, asker.ask.terms().label(), asker.sinceMillis);
-        this.ticket = line.route.claims.open(line.name, mode, details, asker.waits, this);
+        this.ticket = line.route.claims.open(line.name, mode, details, asker.waits, mode.isExclusive() && !fair, this);
     }
 
     Mode mode() {
@@ -103,15 +103,10 @@ final class Grant implements Ticket.Owner {
     }
 
     void release(CompletableFuture<Void> done) {
+        boolean inTurn = mode.isExclusive() && firstToken != 0 && canPass(line.route.scheduler.nanoTime());
         party = null;
-        ticket.release(passes, done);
         failed = true;
-    }
-
-    @Override
-    public boolean isInTurn() {
-        return mode.isExclusive()
-                && (party != null ? !fair : firstToken != 0 && canPass(line.route.scheduler.nanoTime()));
+        ticket.release(passes, inTurn, done);
     }
 
     @Override

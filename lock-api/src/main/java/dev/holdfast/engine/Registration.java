@@ -69,7 +69,7 @@ final class Registration implements Ticket.Owner {
         if (ticket != null) {
             leaving = ticket;
             ticket = null;
-            leaving.release(0, new CompletableFuture<>());
+            leaving.release(0, false, new CompletableFuture<>());
         }
     }
 
@@ -87,10 +87,11 @@ final class Registration implements Ticket.Owner {
         }
     }
 
-    /** Ends a term that has lapsed. */
+    /** Ends a term that has lapsed, or a claim that did before its term began. */
     void expire(long now) {
-        if (term != null && !term.isValid(now)) {
-            failed(session.lapse());
+        if (term != null ? !term.isValid(now) : ticket != null && ticket.hasLapsed(now)) {
+            leave();
+            session.registrationLapsed();
         }
     }
 

@@ -30,8 +30,6 @@ final class Session implements Claims {
     /** Past this many releases that keep failing, a lane that is in trouble takes no new claim: each would add one. */
     private static final int MOST_STUCK = 1_000;
 
-    private static final String LAPSED = "its lease was not renewed in time";
-
     final Link link;
     final Guard guard;
     final Batcher batcher;
@@ -52,7 +50,13 @@ final class Session implements Claims {
 
     private Admission admission = control -> null;
     private @Nullable String refusal;
+
+    /** What the store last failed with, until the registration is confirmed again. */
     private @Nullable LockException failure;
+
+    /** Whether the registration ran out, with no failure or confirmation since. */
+    private boolean lapsed;
+
     private boolean leaving;
     private int stuck;
 
@@ -72,7 +76,7 @@ final class Session implements Claims {
     void register() {
         guard.run(registration::ensure);
         if (!link.scheduler.await(firstTerm, 2 * link.timeoutNanos)) {
-            throw Stages.rethrown(guard.get(() -> failure == null ? link.timedOut() : failure));
+            throw Stages.rethrown(guard.get(this::whyUnregistered));
         }
         Stages.result(firstTerm);
     }
@@ -96,9 +100,9 @@ final class Session implements Claims {
     }
 
     @Override
-    public Ticket open(Name name, Mode mode, String details, boolean waits, Ticket.Owner owner) {
+    public Ticket open(Name name, Mode mode, String details, boolean waits, boolean inTurn, Ticket.Owner owner) {
         long now = link.scheduler.nanoTime();
-        StoreTicket ticket = newTicket(name, mode, details, waits, owner, now);
+        StoreTicket ticket = newTicket(name, mode, details, waits, inTurn, owner, now);
         Term term = registration.term();
         LockException refused = refusal == null && stuck > MOST_STUCK ? batcher.trouble(name, now) : refusal();
         if (refused != null) {
@@ -113,14 +117,15 @@ final class Session implements Claims {
 
     /** Starts a claim that needs no term. */
     StoreTicket enter(Name name, Mode mode, String details, boolean waits, Ticket.Owner owner) {
-        StoreTicket ticket = newTicket(name, mode, details, waits, owner, link.scheduler.nanoTime());
+        StoreTicket ticket = newTicket(name, mode, details, waits, false, owner, link.scheduler.nanoTime());
         batcher.enter(ticket);
         return ticket;
     }
 
-    private StoreTicket newTicket(Name name, Mode mode, String details, boolean waits, Ticket.Owner owner, long now) {
+    private StoreTicket newTicket(
+            Name name, Mode mode, String details, boolean waits, boolean inTurn, Ticket.Owner owner, long now) {
         StoreTicket ticket =
-                new StoreTicket(this, new Claim(name, link.newClaimId(), mode, details), waits, owner, now);
+                new StoreTicket(this, new Claim(name, link.newClaimId(), mode, details), waits, inTurn, owner, now);
         tickets.put(ticket.claim().id(), ticket);
         return ticket;
     }
@@ -152,15 +157,23 @@ final class Session implements Claims {
 
     /** Why a grant ran out. */
     LockException lapse() {
-        String cause = failure == null ? LAPSED + ", because of a pause or a slow store" : failure.getMessage();
-        return new LockUnavailableException(cause != null && cause.startsWith(LAPSED) ? cause : LAPSED + ": " + cause);
+        String why = failure == null ? ", because of a pause or a slow store" : ": " + failure.getMessage();
+        return new LockUnavailableException("its lease was not renewed in time" + why);
+    }
+
+    private LockException whyUnregistered() {
+        if (lapsed) {
+            return lapse();
+        }
+        return failure == null ? link.timedOut() : failure;
     }
 
     void registered() {
-        if (failure != null && firstTerm.isDone()) {
+        if ((failure != null || lapsed) && firstTerm.isDone()) {
             guard.later(() -> Log.info("Registered again with " + link));
         }
         failure = null;
+        lapsed = false;
         held.forEach(batcher::enter);
         held.clear();
         guard.later(() -> firstTerm.complete(null));
@@ -171,6 +184,17 @@ final class Session implements Claims {
         if (cause instanceof LockConfigException) {
             guard.later(() -> firstTerm.completeExceptionally(cause));
         }
+        endTerm(cause);
+    }
+
+    void registrationLapsed() {
+        LockException cause = lapse();
+        warnOnce(cause);
+        lapsed = true;
+        endTerm(cause);
+    }
+
+    private void endTerm(LockException cause) {
         List.copyOf(held).forEach(ticket -> ticket.fail(cause));
         long now = link.scheduler.nanoTime();
         List.copyOf(tickets.values()).forEach(ticket -> ticket.expire(now));
@@ -190,10 +214,15 @@ final class Session implements Claims {
     }
 
     private void noteFailure(LockException cause) {
-        if (failure == null && firstTerm.isDone() && !leaving) {
+        warnOnce(cause);
+        failure = cause;
+        lapsed = false;
+    }
+
+    private void warnOnce(LockException cause) {
+        if (failure == null && !lapsed && firstTerm.isDone() && !leaving) {
             link.scheduler.callback(() -> Log.warn("Cannot renew locks on " + link + ": " + cause.getMessage()));
         }
-        failure = cause;
     }
 
     @Override
@@ -201,7 +230,7 @@ final class Session implements Claims {
         Term term = registration.term();
         LockException trouble = batcher.trouble(name, now);
         if (trouble == null && (term == null || !term.isValid(now))) {
-            return failure == null ? link.timedOut() : failure;
+            return whyUnregistered();
         }
         return trouble;
     }

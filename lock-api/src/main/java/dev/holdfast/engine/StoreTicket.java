@@ -41,12 +41,14 @@ final class StoreTicket implements Ticket {
     private int failures;
     private boolean inStore;
     private boolean released;
-    private boolean releasedInTurn;
     private boolean wantsCheck;
     private boolean wantsUpdate;
     private Request.@Nullable Action sent;
     private @Nullable CompletableFuture<Void> done;
     private volatile long validUntil;
+
+    /** For the next request alone: a release that is sent again must leave nothing behind. */
+    private boolean nextInTurn;
 
     /** Set while it is granted. */
     private volatile @Nullable Term term;
@@ -54,10 +56,11 @@ final class StoreTicket implements Ticket {
     /** Whether it is in one of the batcher's queues. */
     boolean lined;
 
-    StoreTicket(Session session, Claim claim, boolean waits, Owner owner, long now) {
+    StoreTicket(Session session, Claim claim, boolean waits, boolean inTurn, Owner owner, long now) {
         this.session = session;
         this.claim = claim;
         this.waits = waits;
+        this.nextInTurn = waits && inTurn;
         this.owner = owner;
         this.validUntil = now;
     }
@@ -107,8 +110,8 @@ final class StoreTicket implements Ticket {
     }
 
     @Override
-    public void release(int passesSoFar, CompletableFuture<Void> whenDone) {
-        releasedInTurn = state == State.GRANTED && !released && owner.isInTurn();
+    public void release(int passesSoFar, boolean inTurn, CompletableFuture<Void> whenDone) {
+        nextInTurn = inTurn;
         released = true;
         term = null;
         request(passesSoFar, whenDone);
@@ -169,9 +172,8 @@ final class StoreTicket implements Ticket {
             state = State.ENTERING;
             inStore = true;
         }
-        boolean inTurn = action == Request.Action.ENQUEUE ? owner.isInTurn() : releasedInTurn;
-        // A release that is sent again must leave nothing behind.
-        releasedInTurn = false;
+        boolean inTurn = nextInTurn;
+        nextInTurn = false;
         return new Request(action, claim, storeToken == 0 ? 0 : storeToken + Math.max(firstPass, passes), inTurn);
     }
 
@@ -241,7 +243,7 @@ final class StoreTicket implements Ticket {
             // Busy is reported once the claim is out of the way, so that the caller's next attempt does not meet it.
             CompletableFuture<Void> withdrawn = new CompletableFuture<>();
             Stages.after(withdrawn, () -> session.guard.run(owner::busy));
-            release(0, withdrawn);
+            release(0, false, withdrawn);
         } else if (storeToken != 0) {
             pushed(storeToken, now);
         } else {
@@ -300,9 +302,13 @@ final class StoreTicket implements Ticket {
         }
     }
 
+    boolean hasLapsed(long now) {
+        return state == State.GRANTED && !released && !isValid(now);
+    }
+
     /** Notices a lapse. */
     void expire(long now) {
-        if (state == State.GRANTED && !released && !isValid(now)) {
+        if (hasLapsed(now)) {
             fail(session.lapse());
         }
     }

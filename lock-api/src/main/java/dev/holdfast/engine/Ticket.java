@@ -28,16 +28,15 @@ interface Ticket {
      */
     void update(Mode mode, String details, int passes, CompletableFuture<Void> done);
 
-    /** Removes the claim, in whatever state, and tells the owner no more. The parameters are as for {@link #update}. */
-    void release(int passes, CompletableFuture<Void> done);
+    /**
+     * Removes the claim, in whatever state, and tells the owner no more. The other parameters are as for {@link #update}.
+     *
+     * @param inTurn see {@link dev.holdfast.spi.Request#inTurn}; only for a grant that is valid
+     */
+    void release(int passes, boolean inTurn, CompletableFuture<Void> done);
 
     /** Hears how a ticket fares. It is never told from within a call of its own to the ticket. */
     interface Owner {
-        /** See {@link dev.holdfast.spi.Request#inTurn}. It is asked about a new claim, and again about its release. */
-        default boolean isInTurn() {
-            return false;
-        }
-
         /** A rival is ahead. */
         void queued();
 
