@@ -27,6 +27,7 @@ public final class ClientBuilder implements LockClient.Builder {
     private final Settings settings;
     private final Supplier<Scheduler> schedulers;
 
+    /** A builder with nothing set, on real time and threads. */
     public ClientBuilder() {
         this(Backends.load(), ThreadScheduler::new);
     }
@@ -36,6 +37,7 @@ public final class ClientBuilder implements LockClient.Builder {
         this.schedulers = schedulers;
     }
 
+    /** The backends that can be found. */
     public static List<BackendInfo> backends() {
         return Backends.load().infos();
     }

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -41,6 +42,7 @@ final class Session implements Claims {
     private final Map<String, StoreTicket> tickets = new LinkedHashMap<>();
     private final Registration registration;
     private final Heartbeat heartbeat;
+    private final Outage outage = new Outage();
     private final Runnable onRenewalFailure;
     private final CompletableFuture<Void> firstTerm = new CompletableFuture<>();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
@@ -50,13 +52,6 @@ final class Session implements Claims {
 
     private Admission admission = control -> null;
     private @Nullable String refusal;
-
-    /** What the store last failed with, until the registration is confirmed again. */
-    private @Nullable LockException failure;
-
-    /** Whether the registration ran out, with no failure or confirmation since. */
-    private boolean lapsed;
-
     private boolean leaving;
     private int stuck;
 
@@ -157,23 +152,18 @@ final class Session implements Claims {
 
     /** Why a grant ran out. */
     LockException lapse() {
-        String why = failure == null ? ", because of a pause or a slow store" : ": " + failure.getMessage();
-        return new LockUnavailableException("its lease was not renewed in time" + why);
+        return outage.lapse();
     }
 
     private LockException whyUnregistered() {
-        if (lapsed) {
-            return lapse();
-        }
-        return failure == null ? link.timedOut() : failure;
+        return Objects.requireNonNullElseGet(outage.latest(), link::timedOut);
     }
 
     void registered() {
-        if ((failure != null || lapsed) && firstTerm.isDone()) {
+        if (outage.isOngoing() && firstTerm.isDone()) {
             guard.later(() -> Log.info("Registered again with " + link));
         }
-        failure = null;
-        lapsed = false;
+        outage.end();
         held.forEach(batcher::enter);
         held.clear();
         guard.later(() -> firstTerm.complete(null));
@@ -190,7 +180,7 @@ final class Session implements Claims {
     void registrationLapsed() {
         LockException cause = lapse();
         warnOnce(cause);
-        lapsed = true;
+        outage.noteLapse();
         endTerm(cause);
     }
 
@@ -203,7 +193,7 @@ final class Session implements Claims {
     void renewed(long now) {
         registration.extend(now);
         if (registration.term() != null) {
-            failure = null;
+            outage.end();
         }
     }
 
@@ -215,12 +205,11 @@ final class Session implements Claims {
 
     private void noteFailure(LockException cause) {
         warnOnce(cause);
-        failure = cause;
-        lapsed = false;
+        outage.noteFailure(cause);
     }
 
     private void warnOnce(LockException cause) {
-        if (failure == null && !lapsed && firstTerm.isDone() && !leaving) {
+        if (!outage.isOngoing() && firstTerm.isDone() && !leaving) {
             link.scheduler.callback(() -> Log.warn("Cannot renew locks on " + link + ": " + cause.getMessage()));
         }
     }
@@ -238,7 +227,7 @@ final class Session implements Claims {
     /** Whether the store answers, and lets this client lock. */
     boolean isAvailable(long now) {
         Term term = registration.term();
-        return term != null && term.isValid(now) && failure == null && refusal == null;
+        return term != null && term.isValid(now) && !outage.isOngoing() && refusal == null;
     }
 
     @Override
