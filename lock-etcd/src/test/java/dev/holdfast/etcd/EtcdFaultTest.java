@@ -22,27 +22,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** What can go wrong on one etcd server. */
-class EtcdFaultTest {
-    private static final String LOCKS = "holdfast/default/locks/";
-    private static EtcdServer server;
-    private static Admin admin;
-
-    @BeforeAll
-    static void start() {
-        server = EtcdServer.start();
-        admin = new Admin(server.leader());
-    }
-
-    @AfterAll
-    static void stop() {
-        admin.close();
-        server.close();
-    }
+class EtcdFaultTest extends OneServerTest {
 
     private static LockClient connect(String address) {
         return LockClient.connect("etcd://" + address + "?lease=4s&close-wait=0");

@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockInfo;
-import dev.holdfast.testbed.EtcdServer;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Lock;
 import java.nio.file.Files;
@@ -32,23 +31,17 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** {@code layout=native} beside the real {@code etcdctl lock} and jetcd's lock service. */
 @Timeout(120)
-class EtcdNativeLayoutTest {
-    private static EtcdServer server;
-    private static Admin admin;
+class EtcdNativeLayoutTest extends OneServerTest {
     private static LockClient client;
 
     @BeforeAll
-    static void start() {
-        server = EtcdServer.start();
-        admin = new Admin(server.leader());
+    static void connect() {
         client = LockClient.connect(server.url() + "?layout=native");
     }
 
     @AfterAll
-    static void stop() {
+    static void disconnect() {
         client.close();
-        admin.close();
-        server.close();
     }
 
     @Test

@@ -19,15 +19,8 @@ import dev.holdfast.spi.Request;
 import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.StoredRecord;
 import dev.holdfast.spi.Turn;
-import dev.holdfast.testbed.EtcdServer;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.options.PutOption;
-import io.grpc.CallOptions;
-import io.grpc.Channel;
-import io.grpc.ClientCall;
-import io.grpc.ClientInterceptor;
-import io.grpc.ForwardingClientCall;
-import io.grpc.MethodDescriptor;
 import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -36,11 +29,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,21 +37,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** The store alone, where the engine's re-checks and repeated releases cannot hide a fault. */
 @Timeout(120)
-class EtcdSpiTest {
-    private static EtcdServer server;
-    private static Admin admin;
-
-    @BeforeAll
-    static void start() {
-        server = EtcdServer.start();
-        admin = new Admin(server.leader());
-    }
-
-    @AfterAll
-    static void stop() {
-        admin.close();
-        server.close();
-    }
+class EtcdSpiTest extends OneServerTest {
 
     @Test
     void theWatchAloneGrantsJustTheClaimsWhoseTurnItIs() throws Exception {
@@ -93,7 +68,7 @@ class EtcdSpiTest {
                         .toList();
                 while (granted.size() < due.size()) {
                     String notice = bare.notices.take();
-                    if (!notice.startsWith("gone")) {
+                    if (!notice.startsWith("gone") && !notice.equals("resync")) {
                         granted.add(notice);
                     }
                 }
@@ -290,45 +265,6 @@ class EtcdSpiTest {
             assertThat(client.semaphore("pool", 1).tryAcquire()).isEmpty();
             assertThat(client.inspect("pool").orElseThrow().holders().get(0).host())
                     .isEqualTo("app-1");
-        }
-    }
-
-    /** Holds back the end of one request, so that the server acts on it only when the test says. */
-    private static final class Delayer implements ClientInterceptor {
-        final AtomicBoolean armed = new AtomicBoolean();
-        final CompletableFuture<Runnable> held = new CompletableFuture<>();
-        volatile Predicate<Object> only = request -> true;
-
-        @Override
-        public <Q, A> ClientCall<Q, A> interceptCall(MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
-            ClientCall<Q, A> call = next.newCall(method, options);
-            if (!armed.get()) {
-                return call;
-            }
-            return new ForwardingClientCall.SimpleForwardingClientCall<>(call) {
-                private Q request;
-
-                @Override
-                public void sendMessage(Q message) {
-                    if (only.test(message) && armed.getAndSet(false)) {
-                        request = message;
-                    } else {
-                        call.sendMessage(message);
-                    }
-                }
-
-                @Override
-                public void halfClose() {
-                    if (request == null) {
-                        call.halfClose();
-                        return;
-                    }
-                    held.complete(() -> {
-                        call.sendMessage(request);
-                        call.halfClose();
-                    });
-                }
-            };
         }
     }
 }

@@ -24,30 +24,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** How the store uses a healthy server. */
-class EtcdStoreTest {
-    private static final String LOCKS = "holdfast/default/locks/";
+class EtcdStoreTest extends OneServerTest {
     private static final String WATCHERS = "etcd_debugging_mvcc_watcher_total";
-    private static EtcdServer server;
-    private static Admin admin;
-
-    @BeforeAll
-    static void start() {
-        server = EtcdServer.start();
-        admin = new Admin(server.leader());
-    }
-
-    @AfterAll
-    static void stop() {
-        admin.close();
-        server.close();
-    }
 
     @Test
     void aBusyLockReusesItsKeySoEtcdsIndexDoesNotGrow() {

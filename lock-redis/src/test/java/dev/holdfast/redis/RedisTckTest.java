@@ -2,24 +2,14 @@ package dev.holdfast.redis;
 
 import dev.holdfast.testbed.Deployment;
 import dev.holdfast.testbed.RedisServer;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 
 class RedisTckTest extends DeploymentTck {
-    private static Deployment deployment;
-
-    @BeforeAll
-    static void start() {
-        deployment = RedisServer.start();
-    }
-
-    @AfterAll
-    static void stop() {
-        deployment.close();
-    }
+    @AutoClose
+    private static final Deployment DEPLOYMENT = RedisServer.start();
 
     @Override
     Deployment deployment() {
-        return deployment;
+        return DEPLOYMENT;
     }
 }

@@ -3,26 +3,16 @@ package dev.holdfast.redis;
 import dev.holdfast.testbed.Deployment;
 import dev.holdfast.testbed.RedisSentinel;
 import java.time.Duration;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 
 @Tag("long")
 class SentinelTckTest extends DeploymentTck {
-    private static Deployment deployment;
-
-    @BeforeAll
-    static void start() {
-        deployment = RedisSentinel.start(Duration.ofSeconds(30));
-    }
-
-    @AfterAll
-    static void stop() {
-        deployment.close();
-    }
+    @AutoClose
+    private static final Deployment DEPLOYMENT = RedisSentinel.start(Duration.ofSeconds(30));
 
     @Override
     Deployment deployment() {
-        return deployment;
+        return DEPLOYMENT;
     }
 }

@@ -53,7 +53,7 @@ class BareStoreTest {
     @BeforeEach
     void open() {
         one = new BareStore(server.address(), space);
-        two = new BareStore(server.address(), space, admin.curator);
+        two = new BareStore(admin.curator, space);
     }
 
     @AfterEach

@@ -48,7 +48,7 @@ class StoredLayoutTest {
             Stat stat = new Stat();
             assertThat(admin.handle().getData(node, false, stat))
                     .asString(UTF_8)
-                    .isEqualTo("2 details");
+                    .isEqualTo("2 host=test");
             assertThat(((Outcome.Granted) outcome).token()).isEqualTo(stat.getCzxid() * 256);
             assertThat(result(bare.store.compareAndSet(Name.of("job"), "ran", "again", null)))
                     .isTrue();
