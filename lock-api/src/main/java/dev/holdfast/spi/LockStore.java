@@ -42,8 +42,8 @@ public interface LockStore extends AutoCloseable {
     CompletableFuture<List<StoredClaim>> claims(Name name);
 
     /**
-     * A page of the names that start with {@code prefix} and have claims. It may repeat a name, and may include one
-     * that is reserved or has no claim. A page should cost the server little.
+     * A page of the names that start with {@code prefix} and have claims. The engine filters it, so it may repeat a
+     * name, and may include one that is reserved, has no claim or lacks the prefix. A page should cost the server little.
      *
      * @param cursor null at first, and then the last page's {@link Page#next}
      */

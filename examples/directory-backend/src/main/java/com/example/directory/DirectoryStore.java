@@ -11,10 +11,8 @@ import dev.holdfast.spi.StoredRecord;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -22,13 +20,14 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs each call as one transaction on the {@link State}, on a thread of its own, since file I/O blocks. */
 final class DirectoryStore implements LockStore {
     private final SharedFile file;
     private final StoreConfig config;
-    private final Map<String, Name> waiting = new HashMap<>(); // by claim id; only the thread uses it
+    private final Set<Claim> watched = new HashSet<>(); // Only the thread uses it.
     private final ScheduledExecutorService thread = Executors.newSingleThreadScheduledExecutor(task -> {
         Thread daemon = new Thread(task, "holdfast-dir");
         daemon.setDaemon(true);
@@ -43,28 +42,15 @@ final class DirectoryStore implements LockStore {
 
     @Override
     public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
-        long expiresAt = config.nanoTime() + lease().toNanos();
-        return transact(
-                true,
-                state -> batch.stream()
-                        .map(request -> {
-                            Claim claim = request.claim();
-                            Outcome outcome = state.apply(request.action(), claim, lease(), expiresAt);
-                            if (outcome instanceof Outcome.Kept) waiting.put(claim.id(), claim.name());
-                            return outcome;
-                        })
-                        .toList());
+        return transact(true, state -> {
+            batch.forEach(request -> watched.add(request.claim()));
+            return batch.stream().map(r -> state.apply(r.action(), r.claim())).toList();
+        });
     }
 
     @Override
     public CompletableFuture<List<Outcome>> renew(List<Claim> claims) {
-        long expiresAt = config.nanoTime() + lease().toNanos();
-        return transact(
-                true,
-                state -> claims.stream()
-                        .map(claim -> state.apply(Request.Action.CHECK, claim, lease(), expiresAt))
-                        .map(outcome -> outcome instanceof Outcome.Gone ? outcome : new Outcome.Kept(expiresAt))
-                        .toList());
+        return transact(true, state -> claims.stream().map(state::renew).toList());
     }
 
     @Override
@@ -74,13 +60,7 @@ final class DirectoryStore implements LockStore {
 
     @Override
     public CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
-        return transact(
-                false,
-                state -> new Page(
-                        state.queues.keySet().stream()
-                                .filter(name -> name.text().startsWith(prefix))
-                                .toList(),
-                        null));
+        return transact(false, state -> new Page(List.copyOf(state.queues.keySet()), null));
     }
 
     @Override
@@ -114,38 +94,34 @@ final class DirectoryStore implements LockStore {
         thread.shutdownNow();
     }
 
-    /** Nothing pushes from a directory, so one poll serves all of this client's waiters. */
+    /** Nothing pushes from a directory, so one poll watches each claim while it waits. A needless wake is harmless. */
     private void wake(Listener listener) {
-        if (waiting.isEmpty()) return;
-        var unused = transact(false, state -> {
-            Set<String> ready = new HashSet<>(waiting.keySet());
-            for (Name name : Set.copyOf(waiting.values())) {
-                state.claims(name).stream()
-                        .filter(c -> !c.granted())
-                        .forEach(c -> ready.remove(c.claim().id()));
-            }
-            ready.forEach(listener::wake);
-            return waiting.keySet().removeAll(ready);
-        });
+        if (watched.isEmpty()) return;
+        var unused = transact(
+                false,
+                state -> watched.removeIf(claim -> {
+                    if (state.apply(Request.Action.CHECK, claim) instanceof Outcome.Kept) return false;
+                    listener.wake(claim.id());
+                    return true;
+                }));
     }
 
     /** A write starts again from the newer state if another client committed first. */
     private <T extends @Nullable Object> CompletableFuture<T> transact(boolean write, Function<State, T> step) {
-        long deadline = config.nanoTime() + config.timeout().toNanos();
-        return CompletableFuture.supplyAsync(
-                () -> {
-                    try {
-                        while (config.nanoTime() - deadline < 0) {
-                            SharedFile.Version version = file.read();
-                            State state = new State(version.lines());
-                            T result = step.apply(state);
-                            if (!write || file.replace(version, state.lines())) return result;
-                        }
-                        throw new IOException("No commit within " + config.timeout());
-                    } catch (IOException e) {
-                        throw new UncheckedIOException(e);
-                    }
-                },
-                thread);
+        long sentAt = config.nanoTime();
+        Supplier<T> commit = () -> {
+            try {
+                while (config.nanoTime() - sentAt < config.timeout().toNanos()) {
+                    SharedFile.Version version = file.read();
+                    State state = new State(version.lines(), lease(), sentAt);
+                    T result = step.apply(state);
+                    if (!write || file.replace(version, state.lines())) return result;
+                }
+                throw new IOException("No commit within " + config.timeout());
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        };
+        return CompletableFuture.supplyAsync(commit, thread);
     }
 }

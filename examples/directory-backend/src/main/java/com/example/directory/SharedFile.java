@@ -1,13 +1,14 @@
 package com.example.directory;
 
+import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
+
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * Text that processes replace by compare-and-set. A file lock would be shorter, but a process that paused while it held
@@ -27,7 +28,7 @@ final class SharedFile {
         Path text = Files.createFile(draft.resolve("0"));
         Path mark = Files.createFile(draft.resolve("0.head"));
         try {
-            Files.move(draft, directory, StandardCopyOption.ATOMIC_MOVE);
+            Files.move(draft, directory, ATOMIC_MOVE);
         } catch (IOException e) {
             for (Path path : List.of(text, mark, draft)) Files.delete(path);
             if (!Files.isDirectory(directory)) throw e; // Otherwise another client came first.
@@ -36,16 +37,15 @@ final class SharedFile {
 
     Version read() throws IOException {
         for (int attempt = 0; attempt < 1000; attempt++) { // A listing can miss a mark that is being renamed.
-            for (String name : list()) {
-                if (!name.endsWith(".head")) continue;
-                String id = name.replace(".head", "");
-                try {
+            try (DirectoryStream<Path> marks = Files.newDirectoryStream(directory, "*.head")) {
+                for (Path mark : marks) {
+                    String id = mark.getFileName().toString().replace(".head", "");
                     List<String> lines = Files.readAllLines(directory.resolve(id));
                     if (lines.isEmpty() && !id.equals("0")) throw new IOException(directory + " has lost its text");
                     return new Version(id, lines);
-                } catch (NoSuchFileException replaced) {
-                    break;
                 }
+            } catch (NoSuchFileException replaced) {
+                // Another client has committed since the listing.
             }
         }
         throw new IOException(directory + " has no current version");
@@ -53,28 +53,19 @@ final class SharedFile {
 
     /** Says whether {@code old} was still current. */
     boolean replace(Version old, List<String> lines) throws IOException {
-        String id = (number(old.id()) + 1) + "-" + UUID.randomUUID();
-        Files.write(directory.resolve(id), lines);
+        long next = number(old.id()) + 1;
+        String id = next + "-" + UUID.randomUUID();
+        Path text = Files.write(directory.resolve(id), lines);
         try {
-            Files.move(mark(old.id()), mark(id), StandardCopyOption.ATOMIC_MOVE);
+            Files.move(directory.resolve(old.id() + ".head"), directory.resolve(id + ".head"), ATOMIC_MOVE);
         } catch (NoSuchFileException lost) {
-            Files.deleteIfExists(directory.resolve(id));
+            Files.deleteIfExists(text);
             return false;
         }
-        for (String name : list()) {
-            if (number(name) < number(id)) Files.deleteIfExists(directory.resolve(name));
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(directory)) {
+            for (Path file : files) if (number(file.getFileName().toString()) < next) Files.deleteIfExists(file);
         }
         return true;
-    }
-
-    private Path mark(String id) {
-        return directory.resolve(id + ".head");
-    }
-
-    private List<String> list() throws IOException {
-        try (Stream<Path> files = Files.list(directory)) {
-            return files.map(file -> file.getFileName().toString()).toList();
-        }
     }
 
     private static long number(String name) {

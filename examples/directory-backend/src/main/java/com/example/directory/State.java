@@ -21,13 +21,17 @@ final class State {
 
     final Map<Name, List<Entry>> queues = new HashMap<>();
     final Map<Name, StoredRecord> records = new HashMap<>();
+    private final Duration lease;
+    private final long expiresAt;
     private long sequence;
 
     // The store's clock. On Linux all processes share it. A reboot sets it back, which only delays expiry.
     private final long now = System.nanoTime();
 
-    /** Reads what {@link #lines} wrote, less whatever has expired since. */
-    State(List<String> lines) {
+    /** Reads what {@link #lines} wrote, less whatever has expired since. {@code sentAt} is the time of the call. */
+    State(List<String> lines, Duration lease, long sentAt) {
+        this.lease = lease;
+        this.expiresAt = sentAt + lease.toNanos();
         String[] head = (lines.isEmpty() ? "v1 0 0" : lines.get(0)).split(" ", -1);
         if (!head[0].equals("v1"))
             throw new LockConfigException("The directory has a newer layout. Upgrade this client.");
@@ -56,7 +60,7 @@ final class State {
     }
 
     /** Takes one step. Every step but a release also renews the claim. */
-    Outcome apply(Action action, Claim claim, Duration lease, long expiresAt) {
+    Outcome apply(Action action, Claim claim) {
         List<Entry> queue = queue(claim.name());
         int i = queue.stream().map(e -> e.claim.id()).toList().indexOf(claim.id());
         if (i < 0 && (action == Action.ENQUEUE || action == Action.TRY)) {
@@ -71,6 +75,10 @@ final class State {
         Turn turn = Turn.of(modes(queue), i);
         if (turn instanceof Turn.Mismatch mismatch) return mismatch.outcome(claim.name());
         return turn instanceof Turn.Go ? new Outcome.Granted(old.token, expiresAt) : new Outcome.Kept(expiresAt);
+    }
+
+    Outcome renew(Claim claim) {
+        return apply(Action.CHECK, claim) instanceof Outcome.Gone ? Outcome.GONE : new Outcome.Kept(expiresAt);
     }
 
     List<StoredClaim> claims(Name name) {
