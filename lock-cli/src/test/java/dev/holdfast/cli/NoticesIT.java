@@ -14,6 +14,7 @@ class NoticesIT {
     @CsvSource({
         "dev/holdfast/cli, NOTICE, META-INF/third-party",
         "io/netty/channel, third-party/netty-NOTICE.txt, Copyright 2014 The Netty Project",
+        "io/netty/util, third-party/netty-LICENSES.txt, QOS.ch",
         "io/netty/internal/tcnative, third-party/netty-tcnative-NOTICE.txt, Tomcat Native",
         "io/grpc, third-party/grpc-NOTICE.txt, The gRPC Authors",
         "io/perfmark, third-party/perfmark-NOTICE.txt, Google LLC",
