@@ -26,9 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Layout {
     private static final String ROOT = "holdfast/";
-    private static final Pattern OUR_LEAF = Pattern.compile("[a-z0-9]{16}-[0-9]+");
+    private static final int CLIENT_LENGTH = 16;
     private static final Pattern ETCD_LEAF = Pattern.compile("-?[0-9a-f]{1,16}");
-    private static final Pattern MODE = Pattern.compile("-1|[0-9]{1,9}");
 
     private final String root;
     private final String locks;
@@ -82,14 +81,14 @@ final class Layout {
     @Nullable
     Entry entry(Name name, KeyValue stored) {
         String leaf = stored.getKey().toString().substring(directory(name).length());
-        boolean ours = OUR_LEAF.matcher(leaf).matches();
+        boolean ours = isOurs(leaf);
         if (stored.getLease() == 0 || !(ours || leaf.equals(Long.toString(stored.getLease(), 16)))) {
             return null;
         }
-        String[] fields = stored.getValue().toString().split(" ", 3);
-        Claim claim = ours && fields.length == 3 && MODE.matcher(fields[1]).matches()
-                ? new Claim(name, fields[0], new Mode(Integer.parseInt(fields[1])), fields[2])
-                : new Claim(name, leaf + "@" + stored.getCreateRevision(), Mode.EXCLUSIVE, "");
+        Claim claim = ours ? claim(name, stored.getValue().toString()) : null;
+        if (claim == null) {
+            claim = new Claim(name, leaf + "@" + stored.getCreateRevision(), Mode.EXCLUSIVE, "");
+        }
         return new Entry(stored.getKey(), claim, stored.getCreateRevision(), stored.getLease());
     }
 
@@ -106,12 +105,11 @@ final class Layout {
         String leaf = key.substring(slash + 1);
         try {
             if (!nativeNames) {
-                return OUR_LEAF.matcher(leaf).matches() && key.indexOf('/', locks.length()) == slash
+                return isOurs(leaf) && key.indexOf('/', locks.length()) == slash
                         ? Name.decode(key.substring(locks.length(), slash))
                         : null;
             }
-            boolean isClaim =
-                    OUR_LEAF.matcher(leaf).matches() || ETCD_LEAF.matcher(leaf).matches();
+            boolean isClaim = isOurs(leaf) || ETCD_LEAF.matcher(leaf).matches();
             return isClaim && slash > 0 && !key.startsWith(ROOT) ? Name.of(key.substring(0, slash)) : null;
         } catch (IllegalArgumentException notAName) {
             return null;
@@ -138,6 +136,43 @@ final class Layout {
 
     Name recordKey(ByteSequence stored) {
         return Name.decode(stored.substring(records().size()).toString());
+    }
+
+    /** Whether a leaf is CLIENT-SLOT. Every waiting client parses every put, so this and {@link #claim} use no regex. */
+    private static boolean isOurs(String leaf) {
+        if (!leaf.startsWith("-", CLIENT_LENGTH)) {
+            return false;
+        }
+        for (int i = 0; i < CLIENT_LENGTH; i++) {
+            char c = leaf.charAt(i);
+            if (!isDigit(c) && (c < 'a' || c > 'z')) {
+                return false;
+            }
+        }
+        return isNumber(leaf, CLIENT_LENGTH + 1, leaf.length());
+    }
+
+    /** Null if {@link #claimValue} did not write it. */
+    private static @Nullable Claim claim(Name name, String value) {
+        int from = value.indexOf(' ') + 1;
+        int to = value.indexOf(' ', from);
+        if (to < 0 || !(value.startsWith("-1 ", from) || (to - from <= 9 && isNumber(value, from, to)))) {
+            return null;
+        }
+        Mode mode = new Mode(Integer.parseInt(value, from, to, 10));
+        return new Claim(name, value.substring(0, from - 1), mode, value.substring(to + 1));
+    }
+
+    private static boolean isNumber(String text, int from, int to) {
+        int end = from;
+        while (end < to && isDigit(text.charAt(end))) {
+            end++;
+        }
+        return end == to && from < to;
+    }
+
+    private static boolean isDigit(char c) {
+        return c >= '0' && c <= '9';
     }
 
     private String directory(Name name) {

@@ -11,6 +11,7 @@ import io.etcd.jetcd.KeyValue;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -29,14 +30,7 @@ class LayoutTest {
             Name other = name(random);
             Claim claim = new Claim(name, CLIENT + "." + i, new Mode(random.nextInt(5) - 1), "host=" + i);
             ByteSequence key = layout.claimKey(name, CLIENT, random.nextInt(3));
-            KeyValue stored = new KeyValue(
-                    io.etcd.jetcd.api.KeyValue.newBuilder()
-                            .setKey(ByteString.copyFrom(key.getBytes()))
-                            .setValue(
-                                    ByteString.copyFrom(Layout.claimValue(claim).getBytes()))
-                            .setLease(7)
-                            .build(),
-                    ByteSequence.EMPTY);
+            KeyValue stored = stored(key, Layout.claimValue(claim));
 
             assertThat(layout.entry(name, stored).claim()).isEqualTo(claim);
             assertThat(layout.nameOf(key)).isEqualTo(name);
@@ -45,6 +39,52 @@ class LayoutTest {
                 assertThat(layout.entry(other, stored)).isNull();
             }
         }
+    }
+
+    @Test
+    void aStrangeLeafIsNoClaimAndAStrangeValueIsAnExclusiveOne() {
+        Layout layout = new Layout("shop", false);
+        Name name = Name.of("name");
+        Random random = new Random(11);
+        for (int i = 0; i < 20_000; i++) {
+            String leaf = damaged(CLIENT + "-12", random);
+            String value =
+                    damaged(List.of("id -1 a b", "id 0 ", "id 999999999 a").get(i % 3), random);
+            Entry entry =
+                    layout.entry(name, stored(layout.queue(name).concat(Layout.bytes(leaf)), Layout.bytes(value)));
+
+            String[] fields = value.split(" ", 3);
+            if (!leaf.matches("[a-z0-9]{16}-[0-9]+")) {
+                assertThat(entry).as(leaf).isNull();
+            } else if (fields.length == 3 && fields[1].matches("-1|[0-9]{1,9}")) {
+                assertThat(entry.claim())
+                        .isEqualTo(new Claim(name, fields[0], new Mode(Integer.parseInt(fields[1])), fields[2]));
+            } else {
+                assertThat(entry.claim()).isEqualTo(new Claim(name, leaf + "@0", Mode.EXCLUSIVE, ""));
+            }
+        }
+    }
+
+    private static String damaged(String text, Random random) {
+        StringBuilder out = new StringBuilder(text);
+        for (int edits = random.nextInt(3); edits > 0; edits--) {
+            int at = random.nextInt(out.length() + 1);
+            out.replace(
+                    at,
+                    at + random.nextInt(3),
+                    List.of("", " ", "-", "+", "9", "z", "A", "/", "٣").get(random.nextInt(9)));
+        }
+        return out.toString();
+    }
+
+    private static KeyValue stored(ByteSequence key, ByteSequence value) {
+        return new KeyValue(
+                io.etcd.jetcd.api.KeyValue.newBuilder()
+                        .setKey(ByteString.copyFrom(key.getBytes()))
+                        .setValue(ByteString.copyFrom(value.getBytes()))
+                        .setLease(7)
+                        .build(),
+                ByteSequence.EMPTY);
     }
 
     private static Name name(Random random) {
