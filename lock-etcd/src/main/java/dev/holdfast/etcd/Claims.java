@@ -157,7 +157,7 @@ final class Claims {
                 }
                 case CHECK -> decide(step, reads.next(), next);
                 case LOOK -> {
-                    if (turn(step, reads.next()) instanceof Turn.Wait) {
+                    if (turn(step, entries(step, reads.next())) instanceof Turn.Wait) {
                         ownClaims.endWrite(own, step.outcome(), true);
                         step.outcome().complete(Outcome.GONE);
                     } else {
@@ -180,7 +180,8 @@ final class Claims {
     /** Answers a stored claim from a read of those ahead of it, or adds the step that it needs next. */
     private void decide(Step step, GetResponse read, List<Step> next) {
         Claim claim = step.claim();
-        Turn turn = turn(step, read);
+        List<Entry> queue = entries(step, read);
+        Turn turn = turn(step, queue);
         if (turn == null) {
             watches.leave(claim);
             step.outcome().complete(Outcome.GONE);
@@ -193,7 +194,7 @@ final class Claims {
             long token = Outcome.Granted.tokenOf(step.created());
             step.outcome().complete(new Outcome.Granted(token, step.own().promise()));
         } else if (step.waits()) {
-            watches.await(claim);
+            watches.await(claim, step.isNew() ? Ahead.of(claim.mode(), read, queue) : Ahead.UNKNOWN);
             if (ownClaims.get(claim) == null) {
                 // The engine gave up on this step, and its release has been answered already.
                 watches.leave(claim);
@@ -205,10 +206,13 @@ final class Claims {
         }
     }
 
+    private List<Entry> entries(Step step, GetResponse read) {
+        return layout.entries(step.claim().name(), read.getKvs());
+    }
+
     /** Null if the read should have shown the claim, and does not. */
-    private @Nullable Turn turn(Step step, GetResponse read) {
+    private @Nullable Turn turn(Step step, List<Entry> queue) {
         Claim claim = step.claim();
-        List<Entry> queue = layout.entries(claim.name(), read.getKvs());
         List<Mode> modes = Entry.modes(queue);
         if (step.isNew()) {
             modes.add(claim.mode());

@@ -93,7 +93,7 @@ final class Connection {
     }
 
     /** Starts a call outside the thread's gRPC context, whose cancellation would end other callers' requests too. */
-    static <T> T detached(Supplier<T> start) {
+    private static <T> T detached(Supplier<T> start) {
         Context callers = Context.ROOT.attach();
         try {
             return start.get();

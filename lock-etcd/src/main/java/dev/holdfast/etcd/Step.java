@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
  * @param outcome the request's answer, which also identifies its writes to {@link OwnClaims}
  */
 record Step(Kind kind, Claim claim, OwnClaim own, boolean waits, CompletableFuture<Outcome> outcome) {
-    private static final int SHARED_READ_LIMIT = 128;
+    private static final int READ_LIMIT = 128;
 
     /** In the order that they take in a Txn. */
     enum Kind {
@@ -65,10 +65,10 @@ record Step(Kind kind, Claim claim, OwnClaim own, boolean waits, CompletableFutu
         };
     }
 
-    /** Reads only as many claims as could block this one: whoever must wait for some of them must wait for all. */
+    /** Reads enough claims to block this one, and unless it is exclusive, usually all that are {@link Ahead}. */
     private Op look(Layout layout) {
         Mode mode = claim.mode();
-        int limit = mode.isShared() ? SHARED_READ_LIMIT : Math.max(1, mode.code());
+        int limit = mode.isExclusive() ? 1 : Math.max(READ_LIMIT, mode.code());
         return read(layout, GetOption.builder().withLimit(limit));
     }
 

@@ -1,33 +1,29 @@
 package dev.holdfast.etcd;
 
 import dev.holdfast.spi.LockStore;
-import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
-import dev.holdfast.spi.Turn;
-import io.etcd.jetcd.ByteSequence;
+import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.Watch;
 import io.etcd.jetcd.kv.GetResponse;
 import io.etcd.jetcd.options.WatchOption;
 import io.etcd.jetcd.watch.WatchEvent;
 import io.etcd.jetcd.watch.WatchResponse;
+import io.grpc.Context;
 import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A copy of one name's queue, kept by a watch, which grants this client's waiting claims with no request.
+ * The watch that keeps a {@link QueueCopy} of one name, which grants this client's waiting claims with no request.
  *
- * <p>The copy is always the queue as of one revision, so it shows both that the rivals are gone and that the waiter's own
- * key is not. The watch starts at the present, since etcd serves one from the past up to 100 ms late, and the queue is
- * read once it is open. A watch that breaks is never resumed, since jetcd can then skip events: the engine's next
- * re-check starts a new copy. jetcd and the listener are called with no lock held.
+ * <p>The watch starts at the present, since etcd serves one from the past up to 100 ms late, and the queue is read once it
+ * is open. A watch that fails is never resumed, since jetcd can then skip events: the engine's next re-check starts
+ * another. One whose copy breaks is replaced at once. jetcd and the listener are called with no lock held.
  */
 final class WatchedQueue {
     private static final WatchOption FROM_NOW = WatchOption.builder()
@@ -43,8 +39,8 @@ final class WatchedQueue {
     private final Connection connection;
     private final Layout layout;
     private final LockStore.Listener listener;
-    private final Set<String> waiting = new HashSet<>();
-    private @Nullable Copy copy;
+    private final Map<String, Ahead> waiting = new HashMap<>();
+    private @Nullable Feed feed;
     private boolean used;
 
     WatchedQueue(Name name, Connection connection, Layout layout, LockStore.Listener listener) {
@@ -54,13 +50,13 @@ final class WatchedQueue {
         this.listener = listener;
     }
 
-    synchronized void add(String claimId) {
-        waiting.add(claimId);
+    synchronized void add(String claimId, Ahead ahead) {
+        waiting.putIfAbsent(claimId, ahead);
         used = true;
     }
 
     synchronized boolean remove(String claimId) {
-        return waiting.remove(claimId);
+        return waiting.remove(claimId) != null;
     }
 
     /** Whether nobody waits now, nor, unless {@code atOnce}, has begun to since the last call. */
@@ -70,42 +66,49 @@ final class WatchedQueue {
         return idle;
     }
 
-    /** Starts a copy if there are waiters and none is running, and grants those that it already allows. */
+    /** Starts a watch if there are waiters and none is running, and grants those that its copy already allows. */
     void follow() {
         List<Runnable> notices = new ArrayList<>();
         synchronized (this) {
-            if (copy != null) {
-                copy.decide(notices);
-            } else if (!waiting.isEmpty()) {
-                copy = new Copy();
-                notices.add(copy::open);
+            if (feed != null) {
+                feed.reconsider(notices);
+            } else {
+                begin(notices);
             }
         }
         notices.forEach(Runnable::run);
     }
 
-    void stop() {
-        Copy running;
-        synchronized (this) {
-            running = copy;
-        }
-        if (running != null) {
-            running.end();
+    synchronized void stop() {
+        if (feed != null) {
+            feed.end();
         }
     }
 
-    private final class Copy implements Watch.Listener {
+    private void begin(List<Runnable> notices) {
+        if (!waiting.isEmpty()) {
+            feed = new Feed();
+            notices.add(feed::open);
+        }
+    }
+
+    private final class Feed implements Watch.Listener {
+        /**
+         * When the server cancels a watch, jetcd half-closes its stream and forgets it, and etcd keeps such a stream
+         * open. Cancelling this ends it.
+         */
+        private final Context.CancellableContext stream = Context.ROOT.withCancellation();
+
         private final CompletableFuture<Watch.Watcher> watcher = new CompletableFuture<>();
-        private final Map<ByteSequence, Entry> entries = new LinkedHashMap<>();
         private final List<WatchEvent> events = new ArrayList<>();
 
-        /** The revision of the first read; 0 until it is answered. */
-        private long readAt;
+        /** Null until the first read is answered. */
+        private @Nullable QueueCopy copy;
 
         void open() {
             try {
-                watcher.complete(Connection.detached(
-                        () -> connection.client().getWatchClient().watch(layout.queue(name), FROM_NOW, this)));
+                stream.run(() -> watcher.complete(
+                        connection.client().getWatchClient().watch(layout.queue(name), FROM_NOW, this)));
             } catch (RuntimeException clientClosed) {
                 end();
             }
@@ -113,23 +116,30 @@ final class WatchedQueue {
 
         void end() {
             synchronized (WatchedQueue.this) {
-                if (copy != this) {
+                if (feed != this) {
                     return;
                 }
-                copy = null;
+                feed = null;
             }
-            var unused = watcher.thenAcceptAsync(Watch.Watcher::close, SOON);
+            var unused = watcher.thenAcceptAsync(
+                    open -> {
+                        try (stream) {
+                            open.close();
+                        }
+                    },
+                    SOON);
         }
 
         @Override
         public void onNext(WatchResponse response) {
             if (!response.isCreatedNotify()) {
-                advance(null, response.getEvents());
+                // A grant can run the application's code, whose own gRPC calls must not end with this watch.
+                Context.ROOT.run(() -> advance(null, response.getEvents()));
                 return;
             }
             var unused = connection.get(layout.queue(name), Queues.PREFIX).whenComplete((read, failure) -> {
                 if (failure == null) {
-                    advance(read, List.of());
+                    Context.ROOT.run(() -> advance(read, List.of()));
                 } else {
                     end();
                 }
@@ -146,62 +156,42 @@ final class WatchedQueue {
             end();
         }
 
+        void reconsider(List<Runnable> notices) {
+            if (copy != null) {
+                copy.reconsider();
+                decide(copy, notices);
+            }
+        }
+
         private void advance(@Nullable GetResponse read, List<WatchEvent> heard) {
             List<Runnable> notices = new ArrayList<>();
             synchronized (WatchedQueue.this) {
-                if (copy != this) {
+                if (feed != this) {
                     return;
                 }
                 events.addAll(heard);
-                if (read != null && readAt == 0) {
-                    readAt = read.getHeader().getRevision();
-                    layout.entries(name, read.getKvs()).forEach(entry -> entries.put(entry.key(), entry));
+                if (read != null && copy == null) {
+                    long readAt = read.getHeader().getRevision();
+                    copy = new QueueCopy(layout.entries(name, read.getKvs()), readAt, waiting, listener);
                 }
-                if (readAt > 0) {
-                    events.forEach(event -> apply(event, notices));
+                if (copy != null) {
+                    for (WatchEvent event : events) {
+                        KeyValue key = event.getKeyValue();
+                        Entry entry = event.getEventType() == WatchEvent.EventType.PUT ? layout.entry(name, key) : null;
+                        copy.apply(key.getModRevision(), key.getKey(), entry, notices);
+                    }
                     events.clear();
-                    decide(notices);
+                    decide(copy, notices);
                 }
             }
             notices.forEach(Runnable::run);
         }
 
-        private void apply(WatchEvent event, List<Runnable> notices) {
-            if (event.getKeyValue().getModRevision() <= readAt) {
-                return;
-            }
-            Entry entry =
-                    event.getEventType() == WatchEvent.EventType.PUT ? layout.entry(name, event.getKeyValue()) : null;
-            if (entry != null) {
-                entries.put(entry.key(), entry);
-                return;
-            }
-            Entry gone = entries.remove(event.getKeyValue().getKey());
-            if (gone != null && waiting.remove(gone.claim().id())) {
-                notices.add(() -> listener.gone(gone.claim().id()));
-            }
-        }
-
-        /** Walks from the head only as far as a claim can be granted: all behind a waiting claim wait too. */
-        void decide(List<Runnable> notices) {
-            List<Mode> modes = new ArrayList<>();
-            for (Entry entry : entries.values()) {
-                String id = entry.claim().id();
-                modes.add(entry.claim().mode());
-                if (waiting.contains(id)) {
-                    Turn turn = Turn.of(modes, modes.size() - 1);
-                    if (turn instanceof Turn.Wait) {
-                        return;
-                    }
-                    waiting.remove(id);
-                    notices.add(
-                            turn instanceof Turn.Go
-                                    ? () -> listener.granted(id, entry.token())
-                                    : () -> listener.wake(id));
-                }
-                if (waiting.isEmpty() || entry.claim().mode().isExclusive()) {
-                    return;
-                }
+        private void decide(QueueCopy current, List<Runnable> notices) {
+            current.decide(notices);
+            if (current.isBroken()) {
+                end();
+                begin(notices);
             }
         }
     }

@@ -27,10 +27,10 @@ final class Watches {
     }
 
     /** Tells the listener when a claim that is in the store is granted. It opens a broken watch again. */
-    void await(Claim claim) {
+    void await(Claim claim, Ahead ahead) {
         WatchedQueue queue = queues.compute(claim.name(), (name, known) -> {
             WatchedQueue waitedOn = known == null ? new WatchedQueue(name, connection, layout, listener) : known;
-            waitedOn.add(claim.id());
+            waitedOn.add(claim.id(), ahead);
             return waitedOn;
         });
         queue.follow();
