@@ -145,7 +145,10 @@ final class Diagnosis {
 
     private CompletableFuture<Finding> orWarning(String subject, CompletableFuture<Finding> check) {
         return check.exceptionally(failure -> Failures.isDenied(failure)
-                ? Finding.ok(subject, "Not checked, since this user may not ask")
+                ? Finding.warning(
+                        subject,
+                        "Not checked, since this user may not ask",
+                        "Check once as an etcd user with the root role.")
                 : Finding.warning(
                         subject,
                         "Not checked: " + Failures.explain(config, failure).getMessage(),

@@ -36,6 +36,7 @@ final class Dialer {
         template = Client.builder()
                 .executorService(MoreExecutors.newDirectExecutorService())
                 .interceptor(new Deadlines(config.timeout()))
+                .interceptor(new OutdatedTokens())
                 .loadBalancerPolicy("pick_first")
                 .waitForReady(false)
                 .retryMaxAttempts(0)
