@@ -17,7 +17,12 @@ import org.jspecify.annotations.Nullable;
  * IllegalStateException}.
  */
 public interface DistributedLock {
-    /** Waits for the lock. The hold belongs to this thread, which may acquire the lock again while it has it. */
+    /**
+     * Waits for the lock. The hold belongs to this thread, which may acquire the lock again while it has it.
+     *
+     * @throws LockLostException if this would re-enter a hold that is lost and not yet closed. A new grant would give
+     *     stale work a fresh token. The other blocking calls do the same; see {@link #maxHold} for an exception
+     */
     Hold acquire(Duration wait) throws InterruptedException;
 
     /** Makes one attempt, which an interrupt does not end. Empty means busy; an outage throws. */
@@ -51,7 +56,13 @@ public interface DistributedLock {
     <T extends @Nullable Object> CompletableFuture<T> callAsync(
             Duration wait, Function<? super Hold, ? extends CompletionStage<T>> body);
 
-    /** The same lock with a fixed lease: each hold is lost and released at this age. Re-entry keeps the first age. */
+    /**
+     * The same lock with a fixed lease: each hold is lost and released at this age. Re-entry keeps the first age.
+     *
+     * <p>A hold from {@code acquire} or {@code tryAcquire} may be left to expire. Past this age it does not stop its
+     * thread from taking the name with a fixed lease again, and stops other acquires for ten minutes at most. One from
+     * {@link #call} stops them all until its body ends.
+     */
     DistributedLock maxHold(Duration age);
 
     /** The same lock, whose claims show {@code label} (a request id, say) to operators. At most 256 UTF-8 bytes. */

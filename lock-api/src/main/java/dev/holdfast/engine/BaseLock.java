@@ -140,7 +140,10 @@ abstract class BaseLock implements DistributedLock {
     public final <T extends @Nullable Object, E extends Exception> T call(Duration wait, Body<T, E> body)
             throws E, InterruptedException {
         requireNonNull(body, "body");
-        try (Hold hold = acquire(wait)) {
+        try (OpenHold hold = (OpenHold) acquire(wait)) {
+            if (terms.maxHoldNanos() != HoldTerms.FOREVER) {
+                hold.expectClose();
+            }
             return body.run(hold);
         }
     }

@@ -72,6 +72,11 @@ final class Handle extends OpenHold {
     }
 
     @Override
+    void expectClose() {
+        tenure.expectClose();
+    }
+
+    @Override
     CompletableFuture<Void> release() {
         if (tenure.owner == null ? !CLOSED.compareAndSet(this, 0, 1) : closed != 0) {
             return RELEASED;

@@ -44,7 +44,7 @@ final class LockView implements Lock {
         return checked().tryAcquire(wait).map(this::keep).isPresent();
     }
 
-    /** Callers re-enter to learn whether they still have the lock, so a fresh grant must not hide a loss. */
+    /** Callers re-enter to learn whether they still have the lock. So this reads the clock, whatever the kind of lock. */
     private BaseLock checked() {
         Deque<Hold> stack = HELD.get().get(key);
         if (stack != null) {

@@ -90,6 +90,11 @@ final class MultiHold extends OpenHold {
     }
 
     @Override
+    void expectClose() {
+        parts.forEach(OpenHold::expectClose);
+    }
+
+    @Override
     CompletableFuture<Void> release() {
         return releaseAll(parts);
     }

@@ -1,6 +1,7 @@
 package dev.holdfast.engine;
 
 import dev.holdfast.Hold;
+import dev.holdfast.LockLostException;
 import dev.holdfast.LockUnavailableException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -69,9 +70,9 @@ final class MultiLock extends BaseLock {
                         reentered.add(again);
                     }
                 }
-            } catch (IllegalStateException upgrade) {
+            } catch (IllegalStateException | LockLostException upgradeOrLoss) {
                 reentered.forEach(OpenHold::discard);
-                throw upgrade;
+                throw upgradeOrLoss;
             }
             climb();
             return result;

@@ -17,6 +17,9 @@ abstract class OpenHold implements Hold {
 
     abstract boolean isClosed();
 
+    /** Notes that the engine itself will close it when the caller's work ends. See {@link LostHolds}. */
+    abstract void expectClose();
+
     /** Closes it. The result fails for a lost hold, and may complete on one of the engine's threads. */
     abstract CompletableFuture<Void> release();
 

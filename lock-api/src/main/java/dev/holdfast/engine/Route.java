@@ -31,6 +31,8 @@ final class Route {
     /** The store of the use case's {@code url}. */
     final Link link;
 
+    final LostHolds lostHolds;
+
     private final Events events;
     private final Map<Name, Line> lines = new ConcurrentHashMap<>();
     private int holders;
@@ -45,11 +47,24 @@ final class Route {
         this.events = events;
         this.link = claims.sessions().get(0).link;
         this.scheduler = link.scheduler;
+        this.lostHolds = new LostHolds(link, guard);
     }
 
-    /** The calling thread's own hold again, if it has one that serves. See {@link Tenure#handOut} for {@code asPart}. */
+    /**
+     * The calling thread's own hold again, if it has one that serves. See {@link Tenure#handOut} for {@code asPart}.
+     *
+     * @throws dev.holdfast.LockLostException if it has one that is lost
+     */
     @Nullable
     OpenHold reenter(Ask ask, boolean asPart) {
+        OpenHold again = enter(ask, asPart);
+        if (again == null && !ask.mode().isPermit()) {
+            lostHolds.check(ask);
+        }
+        return again;
+    }
+
+    private @Nullable OpenHold enter(Ask ask, boolean asPart) {
         Line line = lines.get(ask.name());
         if (line == null || ask.mode().isPermit()) {
             return null;
@@ -219,6 +234,7 @@ final class Route {
     }
 
     void tick(long now) {
+        lostHolds.tick(now);
         for (Tenure tenure : tenures()) {
             if (tenure.isOpen()) {
                 tenure.check(now);

@@ -39,6 +39,7 @@ final class Tenure {
 
     private int depth = 1;
     private volatile @Nullable String loss;
+    private volatile boolean closeExpected;
 
     // Inside the guard.
     private boolean closed;
@@ -123,6 +124,18 @@ final class Tenure {
         }
     }
 
+    /** On the owner's thread: see {@link OpenHold#expectClose}. A re-entry says nothing of the outer handle. */
+    void expectClose() {
+        if (depth == 1) {
+            closeExpected = true;
+        }
+    }
+
+    /** Whether its owner may mean never to close it, as some do with a fixed lease. */
+    boolean mayBeLeftToExpire() {
+        return ask.terms().maxHoldNanos() != HoldTerms.FOREVER && !closeExpected;
+    }
+
     /** Closes one handle. The result completes when rivals can see it; a lost hold does not wait for that. */
     CompletableFuture<Void> exit(Handle handle, boolean hasCallbacks) {
         if ((confined ? depth-- : (int) DEPTH.getAndAdd(this, -1)) == 1) {
@@ -148,6 +161,8 @@ final class Tenure {
             if (loss == null) {
                 closed = true;
                 route().ended(this, LockEvent.Type.RELEASED, now);
+            } else {
+                route().lostHolds.closed(this);
             }
             grant.leave(this, done);
         });
@@ -171,6 +186,7 @@ final class Tenure {
             return;
         }
         Route route = route();
+        route.lostHolds.add(this);
         loss = cause;
         route.ended(this, LockEvent.Type.LOST, route.scheduler.nanoTime());
         CompletableFuture<?>[] running = callbacks.stream()

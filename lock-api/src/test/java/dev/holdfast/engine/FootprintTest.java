@@ -1,6 +1,7 @@
 package dev.holdfast.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Election;
@@ -106,9 +107,33 @@ class FootprintTest extends TwoClientTest {
     @Test
     void holdsThatAreLostAndNeverClosed() {
         assertLeavesNothing(name -> {
+            int before = size(client);
             own(client.lock(name)).onLost(() -> {});
             wire.listener.gone(claimId(name, 0));
+            await().pollInSameThread().atMost(MINUTE).until(() -> {
+                System.gc();
+                world.runFor(LEASE);
+                return size(client) <= before;
+            });
         });
+    }
+
+    @Test
+    void lostHoldsThatAreKeptButClosedOrLongExpiredOrOfADeadThread() {
+        List<Hold> kept = new ArrayList<>();
+        assertLeavesNothing(name -> {
+            kept.add(own(client.lock(name + "-expired").maxHold(Duration.ofSeconds(1))));
+            kept.add(world.finish(((BaseLock) client.lock(name + "-dead")).claim(LEASE, new Thread(name)))
+                    .orElseThrow());
+            Hold closed = own(client.lock(name));
+            kept.add(closed);
+            wire.listener.gone(claimId(name, 0));
+            assertThat(failureOf(closed.closeAsync())).isNotNull();
+            for (int i = 0; i < 2; i++) {
+                world.runFor(LostHolds.OVERRUN_NANOS / 2 + LEASE);
+            }
+        });
+        assertThat(kept).noneMatch(Hold::isValid);
     }
 
     @Test

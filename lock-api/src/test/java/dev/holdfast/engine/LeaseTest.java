@@ -82,7 +82,8 @@ class LeaseTest extends TwoClientTest {
         Hold checked = lock.tryAcquire().orElseThrow();
         assertThatThrownBy(unchecked::close).isInstanceOf(LockLostException.class);
         assertThat(checked.isValid()).isFalse();
-        assertThat(lock.reenter()).as("once the loss is known").isNull();
+        assertThatThrownBy(lock::reenter).as("once the loss is known").isInstanceOf(LockLostException.class);
+        assertThatThrownBy(checked::close).isInstanceOf(LockLostException.class);
     }
 
     @Test
@@ -93,6 +94,17 @@ class LeaseTest extends TwoClientTest {
         machine.pausedUntil = world.now() + LEASE;
         world.runFor(1_000 * MS);
         assertThat(lock.reenter()).isNull();
+    }
+
+    @Test
+    void aFixedLeaseThatIsNeverClosedStopsItsThreadOnlyForAWhile() {
+        NameLock lock = (NameLock) client.lock("x");
+        Hold left = own(lock.maxHold(Duration.ofSeconds(1)));
+        world.runFor(LostHolds.OVERRUN_NANOS - MS);
+        assertThatThrownBy(lock::reenter).isInstanceOf(LockLostException.class);
+        world.runFor(1_001 * MS);
+        assertThat(lock.reenter()).isNull();
+        assertThat(left.isValid()).isFalse();
     }
 
     @Test

@@ -72,10 +72,12 @@ class ReentryTest extends TwoClientTest {
 
     @Test
     void aLostWriterCannotRead() {
-        own(lock);
+        Hold writing = own(lock);
         machine.pausedUntil = world.now() + 2 * LEASE;
         take(rival.lock("x"));
-        assertThat(((NameLock) client.readWriteLock("x").read()).reenter()).isNull();
+        assertThatThrownBy(((NameLock) client.readWriteLock("x").read())::reenter)
+                .isInstanceOf(LockLostException.class);
+        assertThat(writing.isValid()).isFalse();
     }
 
     @Test

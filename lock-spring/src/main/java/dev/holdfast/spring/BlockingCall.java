@@ -21,7 +21,11 @@ final class BlockingCall extends Call implements AutoCloseable {
             throws Throwable {
         try (BlockingCall call = new BlockingCall(calls, method, invocation)) {
             Hold hold = call.take();
-            return hold == null ? method.skipped() : method.finished(CurrentHold.with(hold, invocation::proceed));
+            if (hold == null) {
+                return method.skipped();
+            }
+            CurrentHold.ensureNotReplacedBy(hold);
+            return method.finished(CurrentHold.with(hold, invocation::proceed));
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.Hold;
+import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +34,18 @@ public final class CurrentHold {
     static void ensureAllValid() {
         for (Frame frame = INNERMOST.get(); frame != null; frame = frame.outer()) {
             frame.hold().ensureValid();
+        }
+    }
+
+    /** A new grant must not hide the loss of an enclosing method's, which the client allows between fixed leases. */
+    static void ensureNotReplacedBy(Hold inner) {
+        for (Frame frame = INNERMOST.get(); frame != null; frame = frame.outer()) {
+            Hold outer = frame.hold();
+            if (!outer.isValid()
+                    && !Collections.disjoint(
+                            outer.tokens().keySet(), inner.tokens().keySet())) {
+                outer.ensureValid();
+            }
         }
     }
 

@@ -10,6 +10,7 @@ import dev.holdfast.LockTimeoutException;
 import dev.holdfast.spring.Locked.Kind;
 import dev.holdfast.spring.Locked.OnBusy;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -58,6 +59,11 @@ class LockedTest extends SpringCase {
             return body.get();
         }
 
+        @Locked(value = "'order:1'", waitFor = "1m", maxHold = "50ms")
+        void briefly(Runnable body) {
+            body.run();
+        }
+
         @Locked(value = "'order:1'", maxHold = "50ms")
         void overrun(boolean fail) throws IOException {
             Hold hold = CurrentHold.get();
@@ -89,6 +95,26 @@ class LockedTest extends SpringCase {
                 return assertThat(isFree("order:1")).isFalse();
             });
             assertThatIllegalStateException().isThrownBy(CurrentHold::get).withMessageContaining("'this'");
+        });
+    }
+
+    @Test
+    void aNestedMethodDoesNotRunOnceTheOuterHoldOfItsNameIsLost() {
+        with(orders -> {
+            List<String> ran = new ArrayList<>();
+            List<Runnable> nested = List.of(orders::patiently, () -> orders.briefly(() -> ran.add("nested")));
+            for (Runnable call : nested) {
+                assertThatThrownBy(() -> orders.briefly(() -> {
+                            Hold outer = CurrentHold.get();
+                            until(() -> !outer.isValid());
+                            orders.merge(List.of(2L), () -> ran.add("another name"));
+                            call.run();
+                            ran.add("rest");
+                        }))
+                        .isInstanceOf(LockLostException.class);
+            }
+            assertThat(ran).containsExactly("another name", "another name");
+            assertNoLocks();
         });
     }
 
