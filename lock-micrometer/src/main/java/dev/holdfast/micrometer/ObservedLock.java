@@ -44,8 +44,16 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
     @Override
     public <T extends @Nullable Object, E extends Exception> T call(Duration wait, Body<T, E> body)
             throws E, InterruptedException {
-        try (Hold hold = acquire(wait)) {
-            return body.run(hold);
+        Spans.Trace trace = spans.startWait();
+        try {
+            return lock.<T, E>call(wait, hold -> {
+                try (Hold observed = trace.acquired(hold)) {
+                    return body.run(observed);
+                }
+            });
+        } catch (Exception e) {
+            trace.failed(e);
+            throw e;
         }
     }
 
@@ -111,13 +119,16 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
         return answer.map(trace::acquired);
     }
 
-    /** Keeps the contract of {@code source}: ending the result withdraws the claim, and a late grant is released. */
+    /**
+     * Keeps the contract of {@code source}: ending the result, or a future derived from it, withdraws the claim, and a
+     * late grant is released.
+     */
     private static <T> CompletableFuture<T> relay(
             Spans.Trace trace,
             CompletableFuture<T> source,
             BiFunction<Spans.Trace, T, T> observe,
             Consumer<T> release) {
-        CompletableFuture<T> result = new CompletableFuture<>();
+        CompletableFuture<T> result = source.newIncompleteFuture();
         result.whenComplete((value, failure) -> source.cancel(false));
         source.whenComplete((value, failure) -> {
             if (failure != null) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockLostException;
@@ -17,8 +18,10 @@ import io.micrometer.tracing.test.simple.SimpleSpan;
 import io.micrometer.tracing.test.simple.SimpleTracer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -90,6 +93,51 @@ class LockSpansTest {
         held.close();
         await().atMost(PATIENCE).until(() -> plain.inspect("a").isEmpty());
         expect("lock wait a exclusive cancelled", "lock wait a exclusive cancelled");
+    }
+
+    @Test
+    void endingAChainStillWithdrawsItsWait() throws Exception {
+        Hold held = plain.lock("a").acquire(PATIENCE);
+        CompletableFuture<String> timedOut = chain();
+        CompletableFuture<String> cancelled = chain();
+        CompletableFuture<Boolean> defaulted =
+                client.lock("a").tryAcquireAsync(PATIENCE).thenApply(Optional::isPresent);
+        timedOut.completeExceptionally(new TimeoutException());
+        cancelled.cancel(false);
+        defaulted.complete(false);
+
+        assertThat(plain.status().get(0).waiters()).isZero();
+        assertThatThrownBy(timedOut::join).hasCauseInstanceOf(TimeoutException.class);
+        assertThat(cancelled).isCancelled();
+        assertThat(defaulted).isCompletedWithValue(false);
+        held.close();
+        await().atMost(PATIENCE).until(() -> plain.inspect("a").isEmpty());
+        String span = "lock wait a exclusive cancelled";
+        expect(span, span, span);
+    }
+
+    private CompletableFuture<String> chain() {
+        return client.lock("a")
+                .acquireAsync(PATIENCE)
+                .thenCompose(Hold::closeAsync)
+                .thenApply(closed -> "ran");
+    }
+
+    @Test
+    void endingAChainAfterTheGrantLeavesTheHoldToItsStage() throws Exception {
+        CompletableFuture<Hold> acquired = client.lock("a").acquireAsync(PATIENCE);
+        CompletableFuture<String> chain = acquired.thenCompose(hold -> new CompletableFuture<>());
+        try (Hold hold = acquired.get()) {
+            assertThat(chain.cancel(false)).isTrue();
+            assertThat(hold.isValid()).isTrue();
+        }
+    }
+
+    @Test
+    void aCallThatOverrunsItsFixedLeaseStillCannotTakeTheLockAgain() {
+        DistributedLock brief = client.lock("a").maxHold(Duration.ofNanos(1));
+        assertThatThrownBy(() -> brief.call(PATIENCE, hold -> brief.tryAcquire()))
+                .hasMessageContaining("Close that hold");
     }
 
     @Test
