@@ -165,7 +165,8 @@ public interface LockClient extends AutoCloseable {
 
         /**
          * Makes every later token of a use case exceed {@code token}, after its store was rebuilt or restored from a
-         * backup. It throws {@link LockConfigException} while any client is connected to that store and namespace.
+         * backup. It throws {@link LockConfigException} while any client is connected to that store and namespace, other
+         * than those that have noticed the fall and wait for this.
          */
         void raiseTokens(String useCase, long token);
     }

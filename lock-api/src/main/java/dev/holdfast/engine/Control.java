@@ -105,6 +105,10 @@ record Control(String id, long generation, long base, List<Move> moves, List<Str
         return move == null ? base : move.base();
     }
 
+    long lowestBase(Scope scope) {
+        return samples(scope).stream().mapToLong(this::baseOf).min().orElse(0);
+    }
+
     /** The token to hand out for one of the store's; 0 if that one was drawn too long before a move to be safe. */
     long tokenOf(String name, long storeToken) {
         Move move = lastActive(name);

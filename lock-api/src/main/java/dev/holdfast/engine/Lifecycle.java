@@ -73,22 +73,25 @@ final class Lifecycle {
 
     private Session register(Link link, Control control, String targetId) {
         Runnable onFailure = () -> events.emit(useCase, LockEvent.Type.RENEWAL_FAILED, "", "", 0);
-        Session session =
-                new Session(link, guard, control, Member.describe(useCase, link.settings, targetId), onFailure);
+        Session session = new Session(
+                link,
+                guard,
+                control,
+                new TokenWatch(useCase, link),
+                Member.describe(useCase, link, targetId),
+                onFailure);
         sessions.add(session);
         if (sessions.size() == 1) {
             tickLater();
         }
         session.register();
-        boolean mine = link.settings.nativeLayout();
-        List<Member> others = link.members(useCase.scope()).stream()
-                .filter(member -> member.nativeLayout() != mine)
-                .toList();
-        if (!others.isEmpty()) {
-            throw new LockConfigException("This client uses the " + (mine ? "native" : "default") + " layout on " + link
-                    + ", but another (" + Member.list(others)
-                    + ") uses the other, so they would not exclude each other. Give"
-                    + " every node the same layout; changing it is a migration to another namespace.");
+        Footing mine = Footing.of(link);
+        for (Member member : link.members(useCase.scope())) {
+            String conflict = mine.conflictWith(member.footing());
+            if (conflict != null) {
+                throw new LockConfigException("This client and another (" + Member.list(List.of(member))
+                        + ") would not exclude each other on " + link + ". " + conflict);
+            }
         }
         return session;
     }

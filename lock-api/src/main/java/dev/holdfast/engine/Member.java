@@ -2,7 +2,6 @@ package dev.holdfast.engine;
 
 import dev.holdfast.LockConfigException;
 import dev.holdfast.config.Scope;
-import dev.holdfast.config.StoreSettings;
 import dev.holdfast.config.UseCase;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoredClaim;
@@ -16,19 +15,18 @@ import java.util.stream.Collectors;
  * @param host its machine
  * @param pid its process
  * @param scope the names that it locks here
- * @param nativeLayout how it stores them here
+ * @param footing its settings here
  * @param store the address of its {@code url}
  * @param target the address of its {@code migrate-to}; empty if it is not bridged
  * @param targetId that store's {@link Control#id}; empty if it is not bridged
  */
-record Member(String host, long pid, Scope scope, boolean nativeLayout, String store, String target, String targetId) {
+record Member(String host, long pid, Scope scope, Footing footing, String store, String target, String targetId) {
     static final Name ROLL = Name.reserved("clients");
 
     /** What a client adds to the details of its claim on the roll of {@code here}. */
-    static String describe(UseCase useCase, StoreSettings here, String targetId) {
-        return new Fields()
-                .putScope("", useCase.scope())
-                .put("layout", here.nativeLayout() ? "native" : "")
+    static String describe(UseCase useCase, Link here, String targetId) {
+        return Footing.of(here)
+                .write(new Fields().putScope("", useCase.scope()))
                 .put("store", useCase.store())
                 .put("target", Objects.toString(useCase.target(), ""))
                 .put("target-id", targetId)
@@ -50,7 +48,7 @@ record Member(String host, long pid, Scope scope, boolean nativeLayout, String s
                 fields.text("host"),
                 fields.number("pid"),
                 fields.scope(""),
-                fields.has("layout"),
+                Footing.read(fields),
                 fields.text("store"),
                 fields.text("target"),
                 fields.text("target-id"));

@@ -35,6 +35,7 @@ final class Session implements Claims {
     final Guard guard;
     final Batcher batcher;
     final ControlWatch watch;
+    final TokenWatch tokens;
 
     /** Taken off every lease, for clock drift and so that a loss is reported before a rival is granted. */
     final long marginNanos;
@@ -55,9 +56,10 @@ final class Session implements Claims {
     private boolean leaving;
     private int stuck;
 
-    Session(Link link, Guard guard, Control control, String membership, Runnable onRenewalFailure) {
+    Session(Link link, Guard guard, Control control, TokenWatch tokens, String membership, Runnable onRenewalFailure) {
         this.link = link;
         this.guard = guard;
+        this.tokens = tokens;
         this.onRenewalFailure = onRenewalFailure;
         this.marginNanos = link.leaseNanos / 10;
         this.batcher = new Batcher(link, guard);
@@ -190,6 +192,20 @@ final class Session implements Claims {
         List.copyOf(tickets.values()).forEach(ticket -> ticket.expire(now));
     }
 
+    /**
+     * The store has gone back, so every claim ends, and the registration with them. While tokens are too low the client
+     * stays off the roll, which lets an operator raise them.
+     */
+    void tokensFellTo(long storeToken) {
+        tokens.fellTo(storeToken);
+        String tooLow = tokens.review(control());
+        refusal = tooLow == null ? refusal : tooLow;
+        LockException cause = tooLow == null
+                ? new LockUnavailableException(link + " was restored or rebuilt")
+                : new LockConfigException(tooLow);
+        List.copyOf(tickets.values()).forEach(ticket -> ticket.fail(cause));
+    }
+
     void renewed(long now) {
         registration.extend(now);
         if (registration.term() != null) {
@@ -251,7 +267,9 @@ final class Session implements Claims {
             stuck += ticket.isStuck() ? 1 : 0;
         }
         if (!leaving) {
-            registration.ensure();
+            if (!tokens.hasFallen()) {
+                registration.ensure();
+            }
             watch.retry();
             heartbeat.tick(now);
         }
@@ -294,7 +312,8 @@ final class Session implements Claims {
                     ticket.fail(new LockUnavailableException("it was force-released"));
                 }
             }
-            refusal = admission.refusal(control());
+            String tooLow = tokens.review(control());
+            refusal = tooLow == null ? admission.refusal(control()) : tooLow;
             registration.controlRead(sentAt, link.scheduler.nanoTime());
         }
 

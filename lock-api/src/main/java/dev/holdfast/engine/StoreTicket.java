@@ -34,7 +34,11 @@ final class StoreTicket implements Ticket {
     private final Owner owner;
     private Claim claim;
     private State state = State.NEW;
+
+    /** The store's token, once it {@link #hasToken}. Until then, to save heap, the {@link TokenWatch#floor} for it. */
     private long storeToken;
+
+    private boolean hasToken;
     private int firstPass;
     private int passes;
     private int echoes;
@@ -89,7 +93,9 @@ final class StoreTicket implements Ticket {
 
     @Override
     public long token() {
-        return session.control().tokenOf(claim.name().text(), storeToken);
+        long token = session.control().tokenOf(claim.name().text(), storeToken);
+        session.tokens.handOut(token);
+        return token;
     }
 
     @Override
@@ -170,11 +176,12 @@ final class StoreTicket implements Ticket {
         wantsUpdate = false;
         if (state == State.NEW) {
             state = State.ENTERING;
+            storeToken = session.tokens.floor();
             inStore = true;
         }
         boolean inTurn = nextInTurn;
         nextInTurn = false;
-        return new Request(action, claim, storeToken == 0 ? 0 : storeToken + Math.max(firstPass, passes), inTurn);
+        return new Request(action, claim, hasToken ? storeToken + Math.max(firstPass, passes) : 0, inTurn);
     }
 
     /** The answer to what {@link #draw} returned. */
@@ -244,7 +251,7 @@ final class StoreTicket implements Ticket {
             CompletableFuture<Void> withdrawn = new CompletableFuture<>();
             Stages.after(withdrawn, () -> session.guard.run(owner::busy));
             release(0, false, withdrawn);
-        } else if (storeToken != 0) {
+        } else if (hasToken) {
             pushed(storeToken, now);
         } else {
             owner.queued();
@@ -253,8 +260,9 @@ final class StoreTicket implements Ticket {
 
     /** The store says, outside any answer, that the claim is granted. */
     void pushed(long token, long now) {
-        if (state == State.ENTERING) {
+        if (state == State.ENTERING && (hasToken || token > storeToken)) {
             storeToken = token;
+            hasToken = true;
         } else if (state == State.WAITING && now - validUntil < 0) {
             grant(token, now);
         } else {
@@ -266,10 +274,17 @@ final class StoreTicket implements Ticket {
         if (state != State.ENTERING && state != State.WAITING) {
             return;
         }
+        boolean fell = !hasToken && firstPass == 0 && token <= storeToken;
         storeToken = token;
+        hasToken = true;
         if (released) {
             return;
         }
+        if (fell) {
+            session.tokensFellTo(token);
+            return;
+        }
+        session.tokens.saw(token);
         LockException refusal = session.refusal(claim.name());
         state = State.GRANTED;
         term = session.termFor(claim.name());

@@ -9,7 +9,7 @@ interface Ticket {
     /** Whether it is granted, and no rival can have been. */
     boolean isValid(long now);
 
-    /** The token of the grant; 0 if it is not safe to hand out. */
+    /** Takes the token of the grant, to hand it out; 0 if that is not safe. */
     long token();
 
     /** How many passes were used before the grant, by the claims whose place it took. */

@@ -36,11 +36,7 @@ final class TokenBase {
         return link.holding(
                         Member.ROLL,
                         grant -> link.updateControl(control -> {
-                            long lowestBase = control.samples(scope).stream()
-                                    .mapToLong(control::baseOf)
-                                    .min()
-                                    .orElse(0);
-                            long step = token + SLACK - (lowestBase + grant.token());
+                            long step = token + SLACK - (control.lowestBase(scope) + grant.token());
                             if (grant.expiresAt() - link.scheduler.nanoTime() <= 0) {
                                 throw new LockUnavailableException(
                                         link + " was too slow for the change to be safe. Try again.");

@@ -68,6 +68,20 @@ public interface LockStore extends AutoCloseable {
     /** The lease that the server really granted, which may differ from the one asked for. */
     Duration lease();
 
+    /**
+     * Whether a claim's token is above every token, of any name, that was granted before the claim was sent; a grant
+     * with a {@link Outcome.Granted#pass} aside. The engine then takes one that is not as a sign that the store was
+     * restored or rebuilt, and grants nothing until the tokens have been raised.
+     */
+    default boolean hasOneSequence() {
+        return false;
+    }
+
+    /** What this client assumes of the others. The engine does not start it beside a live one that disagrees. */
+    default Assumptions assumptions() {
+        return new Assumptions(List.of(), Duration.ZERO);
+    }
+
     /** The most requests that one call of {@link #apply} takes. */
     default int maxBatch() {
         return 256;
@@ -104,6 +118,16 @@ public interface LockStore extends AutoCloseable {
      */
     @Override
     void close();
+
+    /**
+     * Settings that keep locks exclusive only if clients agree. They are stored, so they must hold no secret.
+     *
+     * @param voters the servers, as {@code host:port} in any order, if a majority of the configured ones decides. Every
+     *     client must list the same
+     * @param grace the {@code restart-grace}: how long this client grants nothing after the store may have lost claims.
+     *     No client's lease may be longer. Zero exempts this client
+     */
+    record Assumptions(List<String> voters, Duration grace) {}
 
     /**
      * A page of names.

@@ -186,6 +186,16 @@ final class SimBackend implements Backend {
         }
 
         @Override
+        public boolean hasOneSequence() {
+            return wire.oneSequence;
+        }
+
+        @Override
+        public Assumptions assumptions() {
+            return wire.assumptions;
+        }
+
+        @Override
         public int lane(Name name) {
             return name.text().startsWith("y") ? 1 : 0;
         }

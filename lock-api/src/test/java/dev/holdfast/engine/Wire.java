@@ -8,6 +8,7 @@ import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.Request.Action;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -61,6 +62,10 @@ final class Wire {
 
     /** The engine's ear, for notices that the test makes up. */
     LockStore.Listener listener;
+
+    boolean oneSequence = true;
+
+    LockStore.Assumptions assumptions = new LockStore.Assumptions(List.of(), Duration.ZERO);
 
     /** How many connections are open. */
     int open;

@@ -122,6 +122,11 @@ final class EtcdStore implements LockStore {
     }
 
     @Override
+    public boolean hasOneSequence() {
+        return true;
+    }
+
+    @Override
     public Duration lease() {
         return session.ttl();
     }

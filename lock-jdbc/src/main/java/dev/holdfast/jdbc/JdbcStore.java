@@ -174,6 +174,11 @@ final class JdbcStore implements LockStore {
     }
 
     @Override
+    public boolean hasOneSequence() {
+        return true;
+    }
+
+    @Override
     public Duration lease() {
         return sessions.lease();
     }

@@ -251,6 +251,12 @@ final class RedLockStore implements LockStore {
     }
 
     @Override
+    public Assumptions assumptions() {
+        return new Assumptions(
+                quorum.nodes.stream().map(node -> node.address.toString()).toList(), options.grace());
+    }
+
+    @Override
     public Duration lease() {
         return config.lease();
     }

@@ -207,6 +207,11 @@ final class RedisStore implements LockStore {
     }
 
     @Override
+    public Assumptions assumptions() {
+        return new Assumptions(List.of(), options.grace());
+    }
+
+    @Override
     public Duration lease() {
         return config.lease();
     }

@@ -201,6 +201,11 @@ final class ZooKeeperStore implements LockStore {
     }
 
     @Override
+    public boolean hasOneSequence() {
+        return true;
+    }
+
+    @Override
     public Duration lease() {
         return lease;
     }

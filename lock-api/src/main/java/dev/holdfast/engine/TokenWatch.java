@@ -1,0 +1,66 @@
+package dev.holdfast.engine;
+
+import dev.holdfast.config.UseCase;
+import dev.holdfast.spi.Outcome;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Notices that a store's one sequence has gone back, as after a restore, and says whether tokens would then fall below
+ * those that this client has handed out. It runs inside the guard.
+ */
+final class TokenWatch {
+    private final UseCase useCase;
+    private final Link link;
+    private final boolean oneSequence;
+
+    /** The highest of the store's own tokens since its sequence last went back. */
+    private long seen;
+
+    /** The highest that a holder may have, with its base and passes. */
+    private long handedOut;
+
+    private boolean fallen;
+
+    TokenWatch(UseCase useCase, Link link) {
+        this.useCase = useCase;
+        this.link = link;
+        this.oneSequence = link.store.hasOneSequence();
+    }
+
+    /** What the store's token for a claim that is sent now must exceed. */
+    long floor() {
+        return oneSequence ? seen : 0;
+    }
+
+    void saw(long storeToken) {
+        seen = Math.max(seen, storeToken);
+    }
+
+    void handOut(long token) {
+        handedOut = Math.max(handedOut, token + Outcome.Granted.PASSES);
+    }
+
+    void fellTo(long storeToken) {
+        seen = storeToken;
+        fallen = handedOut > 0;
+    }
+
+    /** Whether tokens were too low at the last {@link #review}. */
+    boolean hasFallen() {
+        return fallen;
+    }
+
+    /** Why nothing may be granted, given the bases in this record; null if tokens are high enough. */
+    @Nullable
+    String review(Control control) {
+        fallen = fallen && control.lowestBase(useCase.scope()) + seen <= handedOut;
+        if (!fallen) {
+            return null;
+        }
+        String use = useCase.name().equals(UseCase.DEFAULT) ? "" : " --use " + useCase.name();
+        return "The tokens of " + link + " have gone back, so it was restored or rebuilt. This client has handed out"
+                + " tokens up to " + handedOut + ", and grants nothing until they are above that. Run 'holdfast"
+                + " raise-tokens --above " + handedOut + use
+                + "' on that store, or with the highest token in your data.";
+    }
+}
