@@ -42,8 +42,8 @@ final class Scripts {
     /** What a server said of itself: how much of its grace is left, its clock, and its {@link Node#incarnation}. */
     record Probe(Duration graceLeft, long micros, String incarnation) {}
 
-    /** What {@code replicas.lua} said of a primary, whose replication id is {@code id}. */
-    record Replicas(String id, boolean replicates, boolean missesOne) {}
+    /** What {@code replicas.lua} said of a primary, whose replication id is {@code id}, and of one it knows deposed. */
+    record Replicas(String id, boolean replicates, boolean missesOne, String deposedId) {}
 
     /** What {@code survey.lua} said of a slot: for how long it has certainly not been used, and its node's marks. */
     record Survey(long unusedMillis, long nowMillis, String mark) {
@@ -68,7 +68,13 @@ final class Scripts {
 
     CompletableFuture<Replicas> replicas(Node node) {
         return run(node, 0, Script.REPLICAS, List.of(), List.of())
-                .thenApply(reply -> new Replicas(reply.text(0), reply.number(1) > 0, reply.number(2) > 0));
+                .thenApply(
+                        reply -> new Replicas(reply.text(0), reply.number(1) > 0, reply.number(2) > 0, reply.text(3)));
+    }
+
+    /** Leaves word for a server's other clients that it has a successor, if it still has this replication id. */
+    CompletableFuture<Reply> depose(Node node, String id) {
+        return run(node, 0, Script.REPLICAS, List.of(), List.of(bytes(id)));
     }
 
     CompletableFuture<Survey> survey(Node node, int slot) {

@@ -1,6 +1,9 @@
 package dev.holdfast.redis;
 
+import dev.holdfast.LockUnavailableException;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -9,6 +12,9 @@ import java.util.concurrent.CompletableFuture;
  * <p>A host fails over by promoting a replica and pointing the address at it, and may leave connections to the old
  * primary open. That server cannot tell a promoted replica from a dead one, but the address can. So a server that
  * replicates is vouched for while all of its replicas follow it, and otherwise by a new connection that reaches it.
+ *
+ * <p>The address can also give a stale answer. A promoted server names its predecessor, so a client never goes back to
+ * that one, and tells the clients that it leaves behind there.
  */
 final class Standalone extends Topology {
     private final Dialer dialer;
@@ -21,6 +27,9 @@ final class Standalone extends Topology {
 
     /** Whether only a new connection can vouch for the server. It belongs to the loop. */
     private boolean doubted;
+
+    /** The replication ids of primaries that have a successor. It belongs to the loop. */
+    private final Set<String> deposed = new HashSet<>();
 
     Standalone(Dialer dialer, Options options, Scripts scripts, Address address) {
         super(dialer);
@@ -58,8 +67,10 @@ final class Standalone extends Topology {
         }
         long askedAt = config.nanoTime();
         return scripts.replicas(node).thenCompose(seen -> {
+            deposed.add(seen.deposedId());
             // The server stops missing a replica after a while, which a client that was away or cut off must not trust.
             doubted |= seen.missesOne()
+                    || deposed.contains(seen.id())
                     || (replicates && askedAt - node.vouchedAt > config.lease().toNanos());
             replicates |= seen.replicates();
             return doubted ? redial(seen.id(), askedAt) : CompletableFuture.completedFuture(vouch(seen, askedAt));
@@ -70,7 +81,11 @@ final class Standalone extends Topology {
     private CompletableFuture<Boolean> redial(String id, long askedAt) {
         Node old = node;
         Node fresh = new Node(dialer, old.address, this::admit);
-        return scripts.replicas(fresh).handle((seen, error) -> {
+        CompletableFuture<Scripts.Replicas> reached = scripts.replicas(fresh).thenApply(seen -> {
+            requireCurrent(fresh, seen.id(), seen.deposedId());
+            return seen;
+        });
+        return reached.handle((seen, error) -> {
             if (error != null) {
                 fresh.retire();
                 throw Futures.cause(error);
@@ -79,10 +94,26 @@ final class Standalone extends Topology {
                 fresh.retire();
             } else {
                 node = fresh;
-                old.retire();
+                leave(old, id);
             }
             return vouch(seen, askedAt);
         });
+    }
+
+    private void leave(Node old, String id) {
+        if (deposed.contains(id)) {
+            var unused = scripts.depose(old, id).whenComplete((told, error) -> old.retire());
+        } else {
+            old.retire();
+        }
+    }
+
+    private void requireCurrent(Node reached, String id, String deposedId) {
+        deposed.add(deposedId);
+        if (!id.isEmpty() && deposed.contains(id)) {
+            throw new LockUnavailableException("Redis at " + reached.address + " is a former primary, which a promoted"
+                    + " replica has replaced. If the address is meant to lead there again, restart that server.");
+        }
     }
 
     private boolean vouch(Scripts.Replicas seen, long askedAt) {
@@ -95,6 +126,7 @@ final class Standalone extends Topology {
 
     private void admit(Node connected, ServerInfo info) {
         info.require(options, false);
+        requireCurrent(connected, info.get("master_replid"), info.get("master_replid2"));
         if (!admitted) {
             info.requirePrimary();
             admitted = true;

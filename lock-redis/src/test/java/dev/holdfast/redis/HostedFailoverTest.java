@@ -7,14 +7,17 @@ import static dev.holdfast.redis.Clients.assertTakesOver;
 import static dev.holdfast.redis.Clients.hold;
 import static dev.holdfast.redis.Clients.soon;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
+import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.Name;
 import dev.holdfast.testbed.Node;
 import dev.holdfast.testbed.Ports;
 import dev.holdfast.testbed.RedisConsole;
 import dev.holdfast.testbed.RedisServer;
+import java.lang.reflect.Proxy;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -33,6 +36,48 @@ class HostedFailoverTest {
         LockClient stranded = clients.guarded(server.plainUrl());
         RedisConsole.ask(replica, "REPLICAOF", "NO", "ONE");
         failOverUnder(stranded);
+    }
+
+    @Test
+    void aStaleAnswerDoesNotLeadAClientBackToTheOldPrimary() {
+        RedisConsole.ask(replica, "REPLICAOF", "NO", "ONE");
+        int aside = Ports.free();
+        RedisConsole.ask(server.leader(), "CONFIG", "SET", "port", aside);
+        RedisConsole.ask(replica, "CONFIG", "SET", "port", server.port());
+        LockClient client = clients.guarded(server.plainUrl());
+        Hold hold = hold(client, "a");
+
+        RedisConsole.ask(at(server.port()), "CONFIG", "SET", "port", replica.port());
+        RedisConsole.ask(at(aside), "CONFIG", "SET", "port", server.port());
+
+        // First over the connection that it still has to the new primary, and then without one.
+        soon().until(() -> !hold.isValid());
+        assertRefusesAFormerPrimary(() -> client.lock("b").tryAcquire());
+        RedisConsole.ask(replica, "CLIENT", "KILL", "TYPE", "normal");
+        assertRefusesAFormerPrimary(() -> client.lock("c").tryAcquire());
+        assertThat(RedisConsole.ask(server.leader(), "KEYS", "holdfast:*:lock:*"))
+                .isEmpty();
+    }
+
+    @Test
+    @Tag("long")
+    void oneClientThatMovesStopsThoseItLeavesBehindUntilTheOldPrimaryIsPromotedAgain() {
+        int aside = Ports.free();
+        String staleUrl = "redis://127.0.0.1:" + aside;
+        clients.guarded(server.plainUrl());
+        RedisConsole.ask(server.leader(), "CONFIG", "SET", "port", aside);
+        LockClient stranded = clients.guarded(staleUrl);
+        Hold hold = hold(stranded, "a");
+        RedisConsole.ask(replica, "REPLICAOF", "NO", "ONE");
+        RedisConsole.ask(replica, "CONFIG", "SET", "port", server.port());
+
+        soon().until(() -> !hold.isValid());
+        assertRefusesAFormerPrimary(() -> stranded.lock("b").tryAcquire());
+        assertRefusesAFormerPrimary(() -> clients.guarded(staleUrl));
+
+        RedisConsole.ask(at(aside), "REPLICAOF", "127.0.0.1", Ports.free());
+        RedisConsole.ask(at(aside), "REPLICAOF", "NO", "ONE");
+        assertThat(hold(stranded, "b").isValid()).isTrue();
     }
 
     @Test
@@ -98,6 +143,18 @@ class HostedFailoverTest {
         Hold successor = assertTakesOver(ask(clients.guarded(server.plainUrl()), "a"), hold);
         successor.close();
         assertTakesOver(ask(stranded, "a"), successor);
+    }
+
+    private static void assertRefusesAFormerPrimary(Runnable use) {
+        soon().untilAsserted(() -> assertThatThrownBy(use::run)
+                .isInstanceOf(LockUnavailableException.class)
+                .hasMessageContaining("former primary"));
+    }
+
+    /** Whichever server has this port now, for the console. */
+    private static Node at(int port) {
+        return (Node) Proxy.newProxyInstance(
+                Node.class.getClassLoader(), new Class<?>[] {Node.class}, (node, method, arguments) -> port);
     }
 
     private Node addReplica() {
