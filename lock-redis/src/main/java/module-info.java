@@ -10,12 +10,12 @@ module dev.holdfast.redis {
     requires io.netty.common;
     requires io.netty.handler;
     requires io.netty.resolver;
+    requires io.netty.resolver.dns;
     requires io.netty.transport;
     requires redisson;
 
     // Redisson needs these, and an automatic module cannot ask for them.
     requires io.netty.codec;
-    requires io.netty.resolver.dns;
     requires org.slf4j;
 
     provides dev.holdfast.spi.Backend with

@@ -6,13 +6,9 @@ import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.StoreConfig;
 import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.resolver.DefaultAddressResolverGroup;
-import io.netty.util.NetUtil;
-import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
+import io.netty.resolver.dns.DnsNameResolverBuilder;
 import java.security.cert.CertificateException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.Executor;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
@@ -37,16 +33,12 @@ final class Dialer {
     private static final Pattern NO_PERMISSION = Pattern.compile("NOPERM|ACL failure|user executing the script");
     private static final Pattern UNSUPPORTED = Pattern.compile(
             "[Uu]nknown (Redis )?(sub)?command|DB index|SELECT is not allowed|cluster support disabled");
-    private static final Executor LOOKUP = task -> {
-        Thread thread = new Thread(task, "holdfast-redis-dns");
-        thread.setDaemon(true);
-        thread.start();
-    };
 
     final Loop loop;
     final StoreConfig config;
     final boolean tls;
     private final RedisClientConfig settings;
+    private final Hosts hosts;
 
     /** The name to verify for a server that is known only by its IP address; null for that address. */
     private final @Nullable String endpoint;
@@ -56,6 +48,7 @@ final class Dialer {
         this.loop = loop;
         this.config = config;
         this.tls = tls;
+        this.hosts = new Hosts(loop, config.timeout(), DnsNameResolverBuilder::new);
         this.endpoint = settings.getSslHostname();
         int timeout = (int) Math.min(Integer.MAX_VALUE, config.timeout().toMillis());
         this.settings = settings.setGroup(loop.group)
@@ -82,20 +75,12 @@ final class Dialer {
         return client(address, (int) config.lease().toMillis()).thenCompose(RedisClient::connectPubSubAsync);
     }
 
-    /** Looks the host up each time, since a hosted primary fails over by changing its address. */
     private CompletableFuture<RedisClient> client(Address address, int pingMillis) {
-        boolean numeric = NetUtil.isValidIpV4Address(address.host()) || NetUtil.isValidIpV6Address(address.host());
-        return CompletableFuture.supplyAsync(
-                        () -> new InetSocketAddress(address.host(), address.port()), numeric ? Runnable::run : LOOKUP)
+        return hosts.find(address)
                 .thenApplyAsync(
-                        resolved -> {
-                            if (resolved.isUnresolved()) {
-                                throw new CompletionException(new UnknownHostException("unknown host"));
-                            }
-                            return RedisClient.create(settings.setAddress(resolved, uri(address))
-                                    .setSslHostname(numeric ? endpoint : null)
-                                    .setPingConnectionInterval(pingMillis));
-                        },
+                        resolved -> RedisClient.create(settings.setAddress(resolved, uri(address))
+                                .setSslHostname(Hosts.isNumeric(address.host()) ? endpoint : null)
+                                .setPingConnectionInterval(pingMillis)),
                         loop.group);
     }
 
@@ -123,7 +108,7 @@ final class Dialer {
             return new LockConfigException("TLS with Redis at " + address + " failed: " + text + ". Check tls-ca, that"
                     + " the server's certificate names this host, and tls-cert if it asks for the client's.");
         }
-        return explain(address, text.replaceFirst("(?s)[.,]? (channel|[Cc]ommand|script): .*", ""));
+        return explain(address, text.replaceFirst("(?s)[.,]? (channel: |[Cc]ommand: |script: \\p{XDigit}{40}).*", ""));
     }
 
     LockException explain(Address address, String reply) {
@@ -133,6 +118,10 @@ final class Dialer {
         }
         if (NO_PERMISSION.matcher(reply).find()) {
             return new LockConfigException(said + "Give the user the ACL in docs/backends/redis.md.");
+        }
+        if (reply.contains("a restart would go unnoticed")) {
+            return new LockConfigException(
+                    said + "Use a host whose scripts can read INFO replication, or another backend.");
         }
         if (UNSUPPORTED.matcher(reply).find()) {
             return new LockConfigException(

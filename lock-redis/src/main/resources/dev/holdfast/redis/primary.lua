@@ -23,10 +23,11 @@ local function save(...)
   call('HSET', state, ...)
 end
 
+-- Errors are raised as strings: before Redis 7.0, a table's text is lost.
 local function info(section)
   local text = try('INFO', section)
   if type(text) == 'string' then return text end
-  if grace > 0 then error({err = 'NOPERM this user may not run INFO, so a restart would go unnoticed'}) end
+  if grace > 0 then error('INFO fails in scripts (' .. text.err .. '), so a restart would go unnoticed', 0) end
   return ''
 end
 
@@ -35,8 +36,9 @@ local function observe()
   replication = info('replication')
   micros = time[1] * 1000000 + time[2]
   now = math.floor(micros / 1000)
-  if string.find(replication, 'role:slave', 1, true) then error({err = 'READONLY this server is a replica'}) end
+  if string.find(replication, 'role:slave', 1, true) then error('READONLY this server is a replica', 0) end
   local _, label = string.find(replication, 'master_replid:', 1, true)
+  if not label and grace > 0 then error('INFO has no master_replid, so a restart would go unnoticed', 0) end
   replid = label and string.sub(replication, label + 1, label + 40) or '-'
 end
 
@@ -79,7 +81,7 @@ end
 -- before this server took over, and saves it.
 local function takeOver(saved, epoch, away)
   local run, former = string.match(info('server'), 'run_id:(%x+)') or '', predecessor()
-  if saved[3] and saved[5] == run and not former and not away then
+  if saved[3] and run ~= '' and saved[5] == run and not former and not away then
     since = tonumber(saved[3]) -- A backlog was made or freed, which changes the id and loses nothing.
   elseif epoch then
     -- A slot can arrive with no trace of its holders, so the node's own age says nothing unless its slots are the same.

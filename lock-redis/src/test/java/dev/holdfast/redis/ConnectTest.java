@@ -98,6 +98,18 @@ class ConnectTest {
                 .hasMessageContaining("a restart would go unnoticed");
     }
 
+    /** WATCH may not run in a script, and ECHO answers with no fields. */
+    @ParameterizedTest
+    @CsvSource({"WATCH, not allowed from script", "ECHO, no master_replid"})
+    void aHostWhoseScriptsCannotReadItsReplicationIdIsRefused(String standIn, String cause) {
+        RedisServer server =
+                clients.add(RedisServer.start("--rename-command", "INFO", "", "--rename-command", standIn, "INFO"));
+        assertThatThrownBy(() -> clients.connect(server.plainUrl()))
+                .isInstanceOf(LockConfigException.class)
+                .hasMessageContainingAll(cause, "Use a host")
+                .hasMessageNotContaining("ACL");
+    }
+
     @Test
     void databasesAreApart() {
         RedisServer server = clients.add(RedisServer.start());

@@ -102,6 +102,15 @@ class RestartGraceTest {
     }
 
     @Test
+    void aNewIdStartsAGraceOnAHostThatHidesItsRunId() {
+        String hiding = "local redis = {call = redis.call, pcall = function(command, section)"
+                + " return (string.gsub(redis.call(command, section), 'run_id', '')) end}\n" + Script.PROBE.text;
+        RedisConsole.ask(server.leader(), "HSET", "state", "since", 1, "replid", "earlier", "run", "");
+        List<String> probe = RedisConsole.list(server.leader(), "EVAL", hiding, 1, "state", HOUR.toMillis(), "");
+        assertThat(Long.parseLong(probe.get(0))).as("the grace that is left").isPositive();
+    }
+
+    @Test
     void aHolderThatAnOldSnapshotHasAsAWaiterIsGone() {
         BareStore bare = pastItsGrace();
         Claim first = bare.claim("a");
