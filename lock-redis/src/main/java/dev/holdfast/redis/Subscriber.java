@@ -19,6 +19,9 @@ final class Subscriber {
 
     private final CompletableFuture<RedisPubSubConnection> connection;
 
+    /** Before Redis 7.0 there are no sharded channels, so nobody can publish on one. */
+    private boolean lacksShards;
+
     Subscriber(Node node) {
         this.node = node;
         this.connection = node.dialer.connectSubscriber(node.address);
@@ -45,8 +48,11 @@ final class Subscriber {
 
     private CompletableFuture<Runnable> subscribe(
             RedisPubSubConnection opened, ChannelName name, boolean sharded, Consumer<String> onMessage) {
+        if (sharded && lacksShards) {
+            return CompletableFuture.completedFuture(() -> {});
+        }
         CompletableFuture<Runnable> confirmed = new CompletableFuture<>();
-        opened.addListener(name, new BaseRedisPubSubListener() {
+        BaseRedisPubSubListener listener = new BaseRedisPubSubListener() {
             @Override
             public void onStatus(PubSubType type, CharSequence channel) {
                 if (type == (sharded ? PubSubType.SSUBSCRIBE : PubSubType.SUBSCRIBE)) {
@@ -63,10 +69,14 @@ final class Subscriber {
             public void onMessage(CharSequence channel, Object message) {
                 onMessage.accept(message.toString());
             }
-        });
+        };
+        opened.addListener(name, listener);
         CompletableFuture<Void> sent = new CompletableFuture<>();
         sent.whenComplete((nothing, error) -> {
-            if (error != null) {
+            if (error != null && sharded && String.valueOf(error.getMessage()).startsWith("ERR unknown command")) {
+                lacksShards = true;
+                confirmed.complete(() -> opened.removeListener(name, listener));
+            } else if (error != null) {
                 confirmed.completeExceptionally(error);
             }
         });

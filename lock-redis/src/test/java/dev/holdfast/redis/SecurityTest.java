@@ -36,9 +36,13 @@ class SecurityTest {
 
     /** The words of the ACL that the manual gives, which makes the user {@code holdfast} with the password {@code secret}. */
     static Object[] documentedAcl() throws IOException {
+        return documentedAclText().split("\\s+");
+    }
+
+    private static String documentedAclText() throws IOException {
         String manual = Files.readString(Path.of("..", "docs", "backends", "redis.md"));
         int start = manual.indexOf("ACL SETUSER");
-        return manual.substring(start, manual.indexOf("```", start)).strip().split("\\s+");
+        return manual.substring(start, manual.indexOf("```", start)).strip();
     }
 
     @Test
@@ -65,7 +69,9 @@ class SecurityTest {
     @Test
     void theDocumentedAclIsEnough() throws Exception {
         RedisServer server = clients.add(RedisServer.start());
-        RedisConsole.ask(server.leader(), documentedAcl());
+        String forVersion6 = documentedAclText().replaceFirst("\n.*$", "");
+        assertThat(forVersion6).doesNotContain("+ssubscribe", "+sunsubscribe", "+spublish", "shardnumsub");
+        RedisConsole.ask(server.leader(), (Object[]) forVersion6.split("\\s+"));
         String url = server.url().replace("//", "//holdfast:secret@");
         LockClient first = clients.connect(url, "lease=2s");
         LockClient second = clients.connect(url.replace("?", "/0?"), "lease=2s");
@@ -81,6 +87,11 @@ class SecurityTest {
         hold.close();
         waiter.join().close();
         assertThat(RedisConsole.ask(server.leader(), "ACL", "LOG")).isEmpty();
+
+        RedisConsole.ask(server.leader(), "ACL", "SETUSER", "holdfast", "-info");
+        assertThatThrownBy(() -> clients.connect(url.replace("restart-grace=0", "restart-grace=10s")))
+                .isInstanceOf(LockConfigException.class)
+                .hasMessageContainingAll("INFO", "Give the user the ACL");
 
         RedisConsole.ask(server.leader(), "ACL", "SETUSER", "holdfast", "-hset");
         assertThatThrownBy(() -> clients.connect(url))
