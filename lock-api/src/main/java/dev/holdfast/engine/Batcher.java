@@ -84,11 +84,19 @@ final class Batcher {
     private void flushLater(Lane lane) {
         if (!stopped && !lane.flushDue && lane.out.size() < link.store.maxInFlight() && !lane.ready.isEmpty()) {
             lane.flushDue = true;
-            guard.later(() -> guard.run(() -> flush(lane)));
+            guard.later(() -> flush(lane));
         }
     }
 
+    /** Sends within the same effect, so that the store is at work while the last batch's callers are being woken. */
     private void flush(Lane lane) {
+        Batch batch = guard.get(() -> draw(lane));
+        if (!batch.requests.isEmpty()) {
+            send(batch);
+        }
+    }
+
+    private Batch draw(Lane lane) {
         Batch batch = new Batch(lane, link.scheduler.nanoTime());
         int most = link.store.maxBatch();
         while (!lane.ready.isEmpty() && batch.requests.size() < most) {
@@ -105,9 +113,9 @@ final class Batcher {
         lane.flushDue = false;
         if (!batch.requests.isEmpty()) {
             lane.out.add(batch);
-            guard.later(() -> send(batch));
             flushLater(lane);
         }
+        return batch;
     }
 
     private void send(Batch batch) {
