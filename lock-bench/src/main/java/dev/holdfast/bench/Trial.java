@@ -25,20 +25,24 @@ final class Trial {
     }
 
     /**
-     * Runs on two threads until the JIT compiler settles, since many busy threads would starve it; then briefly at full
+     * Runs on two threads until the JIT compiler settles, since many busy threads would starve it; then likewise at full
      * strength, for the code that only a crowd reaches.
      */
     void warmUp(Duration longest) {
         attempt(() -> {
-            long deadline = System.nanoTime() + longest.toNanos();
             int clients = load.threads == 1 ? Math.min(2, load.clients) : 1;
-            long before;
-            do {
-                before = compilingMillis();
-                run(clients, 2 / clients, SLICE);
-            } while (compilingMillis() - before > QUIET_MILLIS && System.nanoTime() - deadline < 0);
-            run(load.clients, Math.min(load.threads, 64), SLICE);
+            settle(clients, 2 / clients, longest);
+            settle(load.clients, Math.min(load.threads, 64), longest);
         });
+    }
+
+    private void settle(int clients, int threadsEach, Duration longest) throws Exception {
+        long deadline = System.nanoTime() + longest.toNanos();
+        long before;
+        do {
+            before = compilingMillis();
+            run(clients, threadsEach, SLICE);
+        } while (compilingMillis() - before > QUIET_MILLIS && System.nanoTime() - deadline < 0);
     }
 
     void measure(Duration length, Meter meter) {
