@@ -39,6 +39,8 @@ enum Fault {
         return switch (e.getErrorCode()) {
             case 1020, 1213 -> CONFLICT;
             case 1205 -> BLOCKED;
+            // "Too many connections" has the SQL state of a refused login.
+            case 1040 -> OTHER;
             case 1146 -> NO_TABLE;
             case 1142, 1143 -> DENIED;
             case 1044, 1045, 1046, 1049, 1130, 1698 -> LOGIN;

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Puts the parts together on a thread for the heartbeat, and one for all else, which may hand a large batch's releases to
- * a third. {@link Claims} is the algorithm.
+ * a third and its answers to a fourth. {@link Claims} is the algorithm.
  */
 final class JdbcStore implements LockStore {
     /** The most claims or names in one statement. */
@@ -34,6 +34,7 @@ final class JdbcStore implements LockStore {
     private static final System.Logger LOG = System.getLogger(JdbcStore.class.getName());
     private static final Name READ_BY_HEARTBEAT = Name.reserved("control");
     private static final long CLOSE_MS = 500;
+    private static final int MANY_CALLERS = 8;
 
     private final Connections connections;
     private final Database database;
@@ -41,6 +42,7 @@ final class JdbcStore implements LockStore {
     private final Lane work;
     private final Lane renewal;
     private final Lane releases;
+    private final Lane answers;
     private final Server server;
     private final Sessions sessions;
     private final Sweeper sweeper;
@@ -80,6 +82,7 @@ final class JdbcStore implements LockStore {
         work = new Lane("work", config);
         renewal = new Lane("renew", config);
         releases = new Lane("release", config);
+        answers = new Lane("answer", config);
         server = new Server(database, config);
         sessions = new Sessions(database, server, config);
         sweeper = new Sweeper(database, work, sessions.lease());
@@ -121,7 +124,9 @@ final class JdbcStore implements LockStore {
 
     @Override
     public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
-        return work.call(() -> claims.apply(batch));
+        CompletableFuture<List<Outcome>> applied = work.call(() -> claims.apply(batch));
+        // Whoever completes the future also wakes the callers, and the next batch should not wait for that.
+        return batch.size() < MANY_CALLERS ? applied : applied.thenCompose(outcomes -> answers.call(() -> outcomes));
     }
 
     @Override
@@ -207,6 +212,7 @@ final class JdbcStore implements LockStore {
         work.close();
         renewal.close();
         releases.close();
+        answers.close();
         if (!farewell.exceptionally(failure -> false)
                 .completeOnTimeout(false, CLOSE_MS, TimeUnit.MILLISECONDS)
                 .join()) {

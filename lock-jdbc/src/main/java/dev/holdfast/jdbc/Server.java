@@ -10,6 +10,8 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * Decides whether this server may grant locks.
@@ -27,7 +29,9 @@ final class Server {
     private static final long JUMP = 1L << 30;
 
     /** The base also follows the clock, for when the last jump was lost too, or the tables were made anew. */
-    private static final long CLAIMS_PER_SECOND = 1L << 14;
+    static final long CLAIMS_PER_SECOND = 1L << 14;
+
+    private static final Pattern RELEASE = Pattern.compile("(\\d+)\\.(\\d+)");
 
     /**
      * A server that may grant locks.
@@ -60,6 +64,7 @@ final class Server {
     /** Checks the server, and creates the tables if they are absent. */
     Term admit() throws SQLException {
         Settings settings = settings();
+        refuseOld(settings.version);
         if (settings.readOnly) {
             throw new SQLException("It is a replica, or in read-only mode", "25006");
         }
@@ -104,6 +109,18 @@ final class Server {
                 Finding.ok(
                         "connections",
                         "The server allows " + settings.connections + (database.isBehindPooler() ? ", pooled" : "")));
+    }
+
+    private void refuseOld(String version) {
+        Matcher release = RELEASE.matcher(version);
+        if (database.dialect().isPostgres() || !release.lookingAt()) {
+            return;
+        }
+        int number = 100 * Integer.parseInt(release.group(1)) + Integer.parseInt(release.group(2));
+        if (number < (database.dialect() == Dialect.MARIADB ? 1005 : 800)) {
+            throw new LockConfigException(config + " has version " + version + ", but Holdfast needs MySQL 8.0, whose"
+                    + " sequences survive a restart, or MariaDB 10.5, which has INSERT ... RETURNING.");
+        }
     }
 
     private Settings settings() throws SQLException {

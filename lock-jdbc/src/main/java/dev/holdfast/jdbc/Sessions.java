@@ -84,7 +84,8 @@ final class Sessions {
         Server.Term term = server.admit();
         opened++;
         Session session = new Session(config.clientId() + "-" + opened, term, config.nanoTime() + lease().toNanos());
-        Map<String, ?> row = Map.of("id", session.id, "leaseMs", leaseMs, "base", term.tokenBase());
+        Map<String, ?> row = Map.of(
+                "id", session.id, "leaseMs", leaseMs, "base", term.tokenBase(), "perSecond", Server.CLAIMS_PER_SECOND);
         if (database.run("open-session", row).changed() == 0) {
             throw new LockUnavailableException("Another server has taken over " + config + ". It grants nothing for "
                     + term.graceLeft().toMillis() + " ms more, until the holds that it may have missed have ended.");

@@ -4,8 +4,12 @@
 -- UTC_TIMESTAMP is the start of its own statement, in no time zone. After a lock wait it is early, which is safe:
 -- the client counts its lease from earlier still, and a rival sees a lease end late.
 
+-- MariaDB 12 has words for it, where others have 0 and 1.
+--# read-only
+(CAST(@@global.read_only AS CHAR) NOT IN ('0', 'OFF'))
+
 --# this-server
-IF(@@global.read_only, NULL, CAST(CONCAT(@@global.server_id, '/', @@global.hostname, ':', @@global.port) AS BINARY))
+IF({read-only}, NULL, CAST(CONCAT(@@global.server_id, '/', @@global.hostname, ':', @@global.port) AS BINARY))
 
 -- Connections and transactions
 
@@ -37,7 +41,7 @@ SET wait_timeout = @holdfast_idle;
 -- The server
 
 --# settings
-SELECT VERSION(), @@global.read_only,
+SELECT VERSION(), {read-only},
   CASE WHEN @@global.innodb_flush_log_at_trx_commit IN (0, 2) THEN 'innodb_flush_log_at_trx_commit=1'
     WHEN @@global.log_bin AND @@global.sync_binlog <> 1 THEN 'sync_binlog=1' ELSE '' END,
   @@global.max_connections;
@@ -58,7 +62,12 @@ DELETE FROM holdfast_session WHERE server_id <> {this-server};
 
 -- Sessions
 
+-- A dump or a snapshot that is restored in place takes the sequence back, and the server looks the same. So a row
+-- that nobody sees first moves the sequence up to the clock.
 --# open-session
+INSERT INTO holdfast_lock (name, seq, id, session_id, mode, details) VALUES (:id,
+  GREATEST(2, TIMESTAMPDIFF(MICROSECOND, '2026-01-01', UTC_TIMESTAMP(6)) DIV (1000000 DIV :perSecond)), :id, :id, 0, '');
+DELETE holdfast_lock FROM holdfast_lock FORCE INDEX (PRIMARY) WHERE name = :id;
 INSERT INTO holdfast_session
 SELECT :id, server_id, token_base, :leaseMs, UTC_TIMESTAMP(6) + INTERVAL 1000 * :leaseMs MICROSECOND
 FROM holdfast_server WHERE id = 1 AND token_base = :base AND server_id = {this-server}

@@ -13,6 +13,7 @@ import dev.holdfast.testbed.SingleServer;
 import dev.holdfast.testbed.SqlReplicas;
 import java.time.Duration;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -108,6 +109,23 @@ class SqlFailoverTest {
                     }
                 });
             }
+        }
+    }
+
+    @Test
+    void tokensRiseAfterMariaDbsSequenceWentBack() {
+        String url = Db.MARIADB.fresh();
+        long last = 0;
+        for (int round = 0; round < 3; round++) {
+            try (LockClient client = Db.client(url).build()) {
+                for (int i = 0; i < 20; i++) {
+                    try (Hold hold = client.lock("a").acquireAsync(Db.PATIENCE).join()) {
+                        assertThat(hold.token()).isGreaterThan(last);
+                        last = hold.token();
+                    }
+                }
+            }
+            Db.sql(url, "TRUNCATE holdfast_lock");
         }
     }
 }
