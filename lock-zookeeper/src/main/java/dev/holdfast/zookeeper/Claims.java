@@ -67,19 +67,19 @@ final class Claims {
     /** Where a rival is likely, a look finds it with no write. */
     private CompletableFuture<Outcome> attempt(Tree tree, Claim claim, List<Writes.Step> steps) {
         Ticket ticket = new Ticket(tree, claim);
-        boolean releasing = steps.stream().anyMatch(step -> step.ticket.lock.equals(ticket.lock));
-        if (releasing || !claim.mode().isExclusive() || !parents.exists(ticket.lock)) {
+        boolean releasing = steps.stream().anyMatch(step -> step.ticket.lock().equals(ticket.lock()));
+        if (releasing || !claim.mode().isExclusive() || !parents.exists(ticket.lock())) {
             return enqueue(tree, claim, false, steps);
         }
         if (!tickets.add(ticket)) {
             return completedFuture(Tickets.full(claim.name()));
         }
         tree.session().sync();
-        return answer(tree.queue(ticket.lock).thenCompose(queue -> {
+        return answer(tree.queue(ticket.lock()).thenCompose(queue -> {
             if (queue.isEmpty() && !ticket.ended) {
                 return alone(tree, writes.new Enqueue(ticket, false));
             }
-            parents.found(tree, claim.name(), ticket.lock);
+            parents.found(tree, claim.name(), ticket.lock());
             tickets.remove(claim.id());
             return completedFuture(Outcome.GONE);
         }));
@@ -121,16 +121,18 @@ final class Claims {
             return completedFuture(Outcome.GONE);
         }
         // Another client's claim, or one whose outcome is unknown: look for its id.
-        return answer(tree.barrier().thenCompose(now -> tree.queue(ticket.lock)).thenCompose(queue -> {
-            for (ClaimNode node : queue) {
-                if (node.id().equals(claim.id())) {
-                    ticket.node = node.name();
-                    return alone(tree, writes.new Release(ticket));
-                }
-            }
-            tickets.remove(claim.id());
-            return completedFuture(Outcome.GONE);
-        }));
+        return answer(tree.barrier()
+                .thenCompose(now -> tree.queue(ticket.lock()))
+                .thenCompose(queue -> {
+                    for (ClaimNode node : queue) {
+                        if (node.id().equals(claim.id())) {
+                            ticket.node = node.name();
+                            return alone(tree, writes.new Release(ticket));
+                        }
+                    }
+                    tickets.remove(claim.id());
+                    return completedFuture(Outcome.GONE);
+                }));
     }
 
     /** One write proves the session, and one read compares all its nodes with the tickets. */
@@ -144,11 +146,12 @@ final class Claims {
                 if (ticket == null || !ticket.isLive()) {
                     outcomes.add(notLive(ticket));
                 } else if (stored.contains(claim.id())) {
+                    ticket.shrink();
                     outcomes.add(ticket.kept());
                 } else {
                     lines.leave(ticket);
                     tickets.remove(claim.id());
-                    parents.found(tree, claim.name(), ticket.lock);
+                    parents.found(tree, claim.name(), ticket.lock());
                     outcomes.add(Outcome.GONE);
                 }
             }
@@ -202,7 +205,7 @@ final class Claims {
         for (Ticket ticket : tickets.all()) {
             tickets.remove(ticket.claim.id());
             lines.leave(ticket);
-            parents.found(tree, ticket.claim.name(), ticket.lock);
+            parents.found(tree, ticket.claim.name(), ticket.lock());
         }
         CompletableFuture<?> nodes = mayHaveNodes
                 ? tree.barrier()

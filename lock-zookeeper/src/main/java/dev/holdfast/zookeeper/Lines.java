@@ -26,17 +26,17 @@ final class Lines {
     }
 
     Line of(Ticket ticket) {
-        Line line = byLock.get(ticket.lock);
+        Line line = byLock.get(ticket.lock());
         if (line == null || !line.tree().equals(ticket.tree)) {
-            line = new Line(this, ticket.tree, ticket.lock);
-            byLock.put(ticket.lock, line);
+            line = new Line(this, ticket.tree, ticket.lock());
+            byLock.put(ticket.lock(), line);
         }
         return line;
     }
 
     /** Stops waiting for a claim. */
     void leave(Ticket ticket) {
-        Line line = byLock.get(ticket.lock);
+        Line line = byLock.get(ticket.lock());
         if (line != null) {
             line.leave(ticket);
         }
@@ -44,7 +44,7 @@ final class Lines {
 
     /** A release was just sent. If others of ours wait on that name, a look right behind it saves a round trip. */
     void releasing(Ticket ticket) {
-        Line line = byLock.get(ticket.lock);
+        Line line = byLock.get(ticket.lock());
         if (line != null && line.watches(ticket)) {
             line.lookAgain();
         }

@@ -9,8 +9,12 @@ import org.jspecify.annotations.Nullable;
 /** What this client knows of one of its claims, from the first request until it is known to be gone. */
 final class Ticket {
     final Tree tree;
-    final String lock;
     Claim claim;
+
+    /** The bytes that it takes of its session's {@linkplain Tickets budget}. */
+    int cost;
+
+    private @Nullable String lock;
 
     /** The node's name; null until its creation is confirmed. */
     @Nullable
@@ -31,7 +35,19 @@ final class Ticket {
     Ticket(Tree tree, Claim claim) {
         this.tree = tree;
         this.claim = claim;
-        this.lock = tree.layout().lock(claim.name());
+    }
+
+    /** The path of its parent. */
+    String lock() {
+        if (lock == null) {
+            lock = tree.layout().lock(claim.name());
+        }
+        return lock;
+    }
+
+    /** Drops what can be worked out again, since a claim that lasts is seldom touched. */
+    void shrink() {
+        lock = null;
     }
 
     Session session() {
@@ -39,7 +55,7 @@ final class Ticket {
     }
 
     String path() {
-        return lock + "/" + requireNonNull(node);
+        return lock() + "/" + requireNonNull(node);
     }
 
     /** Whether the node is known to have been made, in a session that lives, and has not been given up. */

@@ -28,9 +28,7 @@ final class Tickets {
     /** Several stores may borrow one session. */
     private static final Map<ZooKeeper, AtomicInteger> SPENT = Collections.synchronizedMap(new WeakHashMap<>());
 
-    private record Entry(Ticket ticket, AtomicInteger account, int bytes) {}
-
-    private final Map<String, Entry> byId = new HashMap<>();
+    private final Map<String, Ticket> byId = new HashMap<>();
     private final int chrootBytes;
 
     Tickets(String chroot) {
@@ -40,16 +38,21 @@ final class Tickets {
     /** Adds a ticket, unless its session is full. The engine's own few claims always fit. */
     boolean add(Ticket ticket) {
         int bytes = chrootBytes
-                + ticket.lock.getBytes(UTF_8).length
+                + ticket.lock().getBytes(UTF_8).length
                 + ClaimNode.stem(ticket.claim).length()
                 + OVERHEAD;
-        AtomicInteger account = SPENT.computeIfAbsent(ticket.session().handle(), handle -> new AtomicInteger());
+        AtomicInteger account = account(ticket);
         if (account.addAndGet(bytes) > MAX_PATH_BYTES && !ticket.claim.name().isReserved()) {
             account.addAndGet(-bytes);
             return false;
         }
-        byId.put(ticket.claim.id(), new Entry(ticket, account, bytes));
+        ticket.cost = bytes;
+        byId.put(ticket.claim.id(), ticket);
         return true;
+    }
+
+    private static AtomicInteger account(Ticket ticket) {
+        return SPENT.computeIfAbsent(ticket.session().handle(), handle -> new AtomicInteger());
     }
 
     static Outcome full(Name name) {
@@ -60,19 +63,18 @@ final class Tickets {
 
     @Nullable
     Ticket get(String id) {
-        Entry entry = byId.get(id);
-        return entry == null ? null : entry.ticket;
+        return byId.get(id);
     }
 
     void remove(String id) {
-        Entry entry = byId.remove(id);
-        if (entry != null) {
-            entry.ticket.ended = true;
-            entry.account.addAndGet(-entry.bytes);
+        Ticket ticket = byId.remove(id);
+        if (ticket != null) {
+            ticket.ended = true;
+            account(ticket).addAndGet(-ticket.cost);
         }
     }
 
     List<Ticket> all() {
-        return byId.values().stream().map(Entry::ticket).toList();
+        return List.copyOf(byId.values());
     }
 }

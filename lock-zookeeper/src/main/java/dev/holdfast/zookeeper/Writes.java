@@ -65,7 +65,7 @@ final class Writes {
         int bytes = 0;
         for (int i = 0; i < steps.size(); i++) {
             Ticket ticket = steps.get(i).ticket;
-            bytes += 6 * ticket.lock.length() + ticket.claim.details().length() + 256;
+            bytes += 6 * ticket.lock().length() + ticket.claim.details().length() + 256;
             if (bytes > MAX_TRANSACTION_BYTES || i == steps.size() - 1) {
                 transact(tree, steps.subList(from, i + 1));
                 from = i + 1;
@@ -103,7 +103,9 @@ final class Writes {
                 step.applied(results.subList(bounds[i], bounds[i + 1]));
             } else if (bounds[i] <= culprit && culprit < bounds[i + 1]) {
                 step.refused(
-                        tree, culprit - bounds[i], new Reply<>(reply.code(), results, step.ticket.lock, reply.store()));
+                        tree,
+                        culprit - bounds[i],
+                        new Reply<>(reply.code(), results, step.ticket.lock(), reply.store()));
             } else {
                 retry(tree, step);
             }
@@ -131,12 +133,12 @@ final class Writes {
 
         @Override
         void addTo(Tree tree, List<Op> ops) {
-            withParent = !parents.exists(ticket.lock);
-            String stem = ticket.lock + "/" + ClaimNode.stem(ticket.claim);
+            withParent = !parents.exists(ticket.lock());
+            String stem = ticket.lock() + "/" + ClaimNode.stem(ticket.claim);
             byte[] data = ClaimNode.data(ticket.claim);
             if (withParent) {
                 // A first child's number is known, which spares the server its slow formatting.
-                ops.add(tree.create(ticket.lock, Session.EMPTY, CreateMode.CONTAINER));
+                ops.add(tree.create(ticket.lock(), Session.EMPTY, CreateMode.CONTAINER));
                 ops.add(tree.create(stem + "0000000000", data, CreateMode.EPHEMERAL));
             } else {
                 ops.add(tree.create(stem, data, CreateMode.EPHEMERAL_SEQUENTIAL));
@@ -159,7 +161,7 @@ final class Writes {
             if (stat != null) {
                 created(stat);
             } else {
-                // Under a chroot, the client library forgets that it was asked for the Stat.
+                // It is missing under a chroot, and from servers before 3.7.2 and 3.8.2.
                 Futures.then(ticket.session().stat(ticket.path()), reply -> created(reply.get()), this::fail);
             }
         }
@@ -171,7 +173,7 @@ final class Writes {
             } else if (withParent) {
                 answer.complete(ticket.granted());
             } else {
-                parents.found(ticket.tree, ticket.claim.name(), ticket.lock);
+                parents.found(ticket.tree, ticket.claim.name(), ticket.lock());
                 lines.of(ticket).enter(ticket, waits, answer);
             }
         }
@@ -183,17 +185,17 @@ final class Writes {
             // The right to create the parent is checked before its existence, and is not needed if it exists.
             boolean forbidden = reply.code() == Code.NOAUTH && nativeName && withParent && index == 0;
             if (reply.code() == Code.NODEEXISTS && ++attempts < MAX_ATTEMPTS) {
-                parents.found(tree, name, ticket.lock);
+                parents.found(tree, name, ticket.lock());
                 retry(tree, this);
             } else if (reply.code() == Code.NONODE && ++attempts < MAX_ATTEMPTS) {
-                parents.missing(ticket.lock);
-                String above = Layout.parentOf(ticket.lock);
+                parents.missing(ticket.lock());
+                String above = Layout.parentOf(ticket.lock());
                 CompletableFuture<Boolean> ready = withParent && !above.isEmpty()
                         ? tree.makePath(above, nativeName ? CreateMode.CONTAINER : CreateMode.PERSISTENT)
                         : completedFuture(true);
                 Futures.then(ready, made -> retry(tree, this), this::giveUp);
             } else if (forbidden && ++attempts < 3) {
-                parents.found(tree, name, ticket.lock);
+                parents.found(tree, name, ticket.lock());
                 retry(tree, this);
             } else {
                 giveUp(reply.failure());
@@ -240,11 +242,11 @@ final class Writes {
         @Override
         void addTo(Tree tree, List<Op> ops) {
             ops.add(Op.delete(ticket.path(), -1));
-            ticket.alone &= !parents.exists(ticket.lock);
+            ticket.alone &= !parents.exists(ticket.lock());
             if (ticket.alone) {
-                ops.add(Op.delete(ticket.lock, -1));
+                ops.add(Op.delete(ticket.lock(), -1));
             } else {
-                parents.found(tree, ticket.claim.name(), ticket.lock);
+                parents.found(tree, ticket.claim.name(), ticket.lock());
             }
         }
 
@@ -265,7 +267,7 @@ final class Writes {
                 ticket.alone = false;
                 retry(tree, this);
             } else if (reply.code() == Code.NONODE) {
-                parents.found(tree, ticket.claim.name(), ticket.lock);
+                parents.found(tree, ticket.claim.name(), ticket.lock());
                 applied(List.of());
             } else {
                 fail(reply.failure());
