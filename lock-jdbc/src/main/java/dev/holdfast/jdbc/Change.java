@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Change {
     private static final long LOCK_ROW = 1;
-    private static final int WORTH_A_THREAD = 4;
+    private static final int WORTH_A_THREAD = 8;
 
     private final Database database;
     private final Columns removed = new Columns();
@@ -115,7 +115,7 @@ final class Change {
         if (read != null) {
             transactions.add(List.of(read));
         }
-        if (aside != null && transactions.size() == 2 && hasTwoLargeHalves()) {
+        if (aside != null && transactions.size() == 2 && isWorthSplitting()) {
             runSideBySide(aside, transactions.get(0), transactions.get(1));
         } else if (!transactions.isEmpty()) {
             database.runEach(transactions);
@@ -149,8 +149,9 @@ final class Change {
     }
 
     /** A claim must follow the release of its own name. */
-    private boolean hasTwoLargeHalves() {
-        return Math.min(removed.size(), added.size()) >= WORTH_A_THREAD
+    private boolean isWorthSplitting() {
+        return Math.min(removed.size(), added.size()) > 0
+                && removed.size() + added.size() >= WORTH_A_THREAD
                 && removed.keys().stream().noneMatch(added::containsKey);
     }
 

@@ -46,6 +46,21 @@ record Front(List<Entry> entries, boolean whole, @Nullable KeptPlace keptPlace) 
         return low;
     }
 
+    /** About how many hand-overs these entries take: readers go in together, and N permits N at a time. */
+    int handOvers(int from, int to) {
+        double count = 0;
+        for (int i = from; i < to; i++) {
+            Mode mode = entries.get(i).mode;
+            if (mode.isPermit()) {
+                count += 1.0 / mode.code();
+            } else if (!mode.isShared()
+                    || (i + 1 < entries.size() && !entries.get(i + 1).mode.isShared())) {
+                count++;
+            }
+        }
+        return (int) count;
+    }
+
     /** The claim's index, or -1. */
     int indexOf(String id) {
         for (int i = 0; i < entries.size(); i++) {

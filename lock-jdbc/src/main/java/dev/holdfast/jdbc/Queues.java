@@ -20,7 +20,7 @@ import java.util.Set;
  */
 final class Queues {
     /** How many claims of a long queue are read at first. */
-    static final int WINDOW = 16;
+    private static final int WINDOW = 16;
 
     private static final int NAME = 0;
     private static final int ID = 1;
@@ -51,7 +51,12 @@ final class Queues {
 
     /** Each key's deciding front. */
     Map<String, Front> fronts(Collection<String> keys) throws SQLException {
-        Query query = query(keys);
+        return fronts(keys, 0);
+    }
+
+    /** The same, from a read of about {@code depth} claims if that is more. */
+    Map<String, Front> fronts(Collection<String> keys, int depth) throws SQLException {
+        Query query = query("queues", keys, Math.max(WINDOW, depth) + 2L * keys.size());
         database.run(List.of(query.step));
         return fronts(query);
     }

@@ -1,5 +1,7 @@
 package dev.holdfast.jdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.jdbc.Front.Entry;
 import dev.holdfast.jdbc.Sessions.Session;
 import dev.holdfast.spi.LockStore;
@@ -26,6 +28,12 @@ final class Waiters {
     private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(50);
     private static final long NOTIFIED_PAUSE = TimeUnit.MILLISECONDS.toNanos(200);
 
+    /** A hand-over takes about as long as this many polls. So a server that is slow, or busy, is asked less. */
+    private static final int POLLS_PER_HAND_OVER = 3;
+
+    /** How far a look goes to find a claim's place. One that is further back seldom needs to look. */
+    private static final int DEEPEST = 128;
+
     /** A wake-up is late by at most this fraction of the time for which the queue had stood still. */
     private static final int PATIENCE = 8;
 
@@ -38,8 +46,11 @@ final class Waiters {
     private static final class Wait {
         final Set<String> ids = new HashSet<>();
 
-        /** How many waiting claims are ahead of the first of these. */
+        /** How many hand-overs are ahead of the first of these. */
         int place = Integer.MAX_VALUE;
+
+        /** How many claims must be read to reach it. */
+        int depth;
 
         /** When the queue last moved; during a turn, when it will. */
         long movedAt;
@@ -55,6 +66,7 @@ final class Waiters {
     private @Nullable Future<?> nextPoll;
     private long nextPollAt;
     private long pollCost;
+    private long pollCostBefore;
 
     Waiters(Lane lane, Queues queues, Sessions sessions, LockStore.Listener listener, Notifications notifications) {
         this.lane = lane;
@@ -89,15 +101,14 @@ final class Waiters {
         }
         Session session = sessions.current();
         int granted = front.granted();
-        int place = Queues.WINDOW;
-        for (int i = 0; i < front.entries().size() && place == Queues.WINDOW; i++) {
-            Entry entry = front.entries().get(i);
+        int first = 0;
+        for (; first < front.entries().size(); first++) {
+            Entry entry = front.entries().get(first);
             if (!wait.ids.contains(entry.id())) {
                 continue;
             }
-            if (i >= granted) {
-                place = Math.min(place, i - granted);
-                continue;
+            if (first >= granted) {
+                break;
             }
             remove(key, entry.id());
             if (session != null && session.id().equals(entry.session())) {
@@ -117,6 +128,8 @@ final class Waiters {
         }
         if (!wait.ids.isEmpty()) {
             long now = System.nanoTime();
+            int place = front.handOvers(granted, first);
+            wait.depth = first < front.entries().size() ? Math.min(first, DEEPEST) : DEEPEST;
             wait.movedAt = place == wait.place ? wait.movedAt : now;
             wait.place = place;
             if (front.keptPlace() != null) {
@@ -128,7 +141,8 @@ final class Waiters {
     }
 
     private long pause(int place, long still) {
-        long least = SHORTEST_PAUSE + place * PAUSE_PER_PLACE;
+        long handOver = Math.max(PAUSE_PER_PLACE, POLLS_PER_HAND_OVER * Math.min(pollCost, pollCostBefore));
+        long least = SHORTEST_PAUSE + place * handOver;
         if (notifications.arrive()) {
             boolean quicker = least < NOTICE_DELAY && still >= 0 && still < 2 * NOTICE_DELAY;
             return quicker ? Math.max(least, still / PATIENCE) : NOTIFIED_PAUSE;
@@ -169,6 +183,7 @@ final class Waiters {
         long start = System.nanoTime();
         try {
             read(List.copyOf(byKey.keySet()));
+            pollCostBefore = pollCost;
             pollCost = System.nanoTime() - start;
         } finally {
             if (nextPoll == null && !byKey.isEmpty()) {
@@ -180,7 +195,10 @@ final class Waiters {
     private void read(List<String> keys) throws SQLException {
         Map<String, Front> fronts = new HashMap<>();
         for (List<String> some : JdbcStore.batches(keys)) {
-            fronts.putAll(queues.fronts(some));
+            int depth = some.stream()
+                    .mapToInt(key -> requireNonNull(byKey.get(key)).depth)
+                    .sum();
+            fronts.putAll(queues.fronts(some, depth));
         }
         fronts.forEach(this::look);
     }
