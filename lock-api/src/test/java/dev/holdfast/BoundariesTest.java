@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What each published module may reach, checked on its main source. */
 class BoundariesTest {
-    private static final Pattern OURS = Pattern.compile("\\bdev\\.holdfast\\.([a-z]+)\\.[A-Z]");
+    private static final Pattern OURS = Pattern.compile("\\bdev\\.holdfast\\.([a-z]+)\\.[a-zA-Z]");
 
     @ParameterizedTest
     @CsvSource({

@@ -61,7 +61,10 @@ record Footing(boolean nativeLayout, List<String> voters, long graceMillis, long
         if (grace > 0 && lease > grace) {
             return (grace == graceMillis ? "The other's lease is " : "This one's lease is ") + show(lease) + ", but "
                     + (grace == graceMillis ? "this one's" : "the other's") + " restart-grace is only " + show(grace)
-                    + ", so a holder could outlast a restart. Raise restart-grace on every node first, and then the lease.";
+                    + ", so a holder could outlast a restart. "
+                    + (grace == graceMillis
+                            ? "Set restart-grace=" + show(lease) + " on this client."
+                            : "Raise restart-grace on every node first, and then the lease.");
         }
         return null;
     }

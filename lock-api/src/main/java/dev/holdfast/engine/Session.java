@@ -44,6 +44,7 @@ final class Session implements Claims {
     private final Registration registration;
     private final Heartbeat heartbeat;
     private final Outage outage = new Outage();
+    private final Probe probe = new Probe(this);
     private final Runnable onRenewalFailure;
     private final CompletableFuture<Void> firstTerm = new CompletableFuture<>();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
@@ -314,6 +315,9 @@ final class Session implements Claims {
             }
             String tooLow = tokens.review(control());
             refusal = tooLow == null ? admission.refusal(control()) : tooLow;
+            if (tooLow != null && !leaving) {
+                probe.send();
+            }
             registration.controlRead(sentAt, link.scheduler.nanoTime());
         }
 

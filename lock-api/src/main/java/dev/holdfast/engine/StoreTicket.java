@@ -207,7 +207,7 @@ final class StoreTicket implements Ticket {
             extend(kept.expiresAt(), now);
             queue(now);
         }
-        if (released && !inStore) {
+        if (isOver()) {
             finish();
         } else if (!(outcome instanceof Outcome.Failed) || failures < 2) {
             line();
@@ -330,7 +330,7 @@ final class StoreTicket implements Ticket {
 
     /** With each heartbeat, releases again a claim that may have landed late. */
     void echo() {
-        if (released && !inStore && echoes > 0) {
+        if (isOver() && echoes > 0) {
             echoes--;
             inStore = true;
             line();
@@ -339,6 +339,10 @@ final class StoreTicket implements Ticket {
 
     boolean isStuck() {
         return released && inStore && failures > 0;
+    }
+
+    boolean isOver() {
+        return released && !inStore;
     }
 
     /** Whether the store may still have the claim. */

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.mem.MemSpace;
+import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
 import java.lang.reflect.Field;
 import java.util.concurrent.CompletableFuture;
@@ -15,9 +16,13 @@ class FallingTokensTest extends MigratingTest {
     private final World.Machine machine = world.new Machine();
 
     private void rewind(String space) throws ReflectiveOperationException {
+        setSequence(space, 0);
+    }
+
+    private void setSequence(String space, long value) throws ReflectiveOperationException {
         Field sequence = MemSpace.class.getDeclaredField("sequence");
         sequence.setAccessible(true);
-        sequence.setLong(world.space(space), 0);
+        sequence.setLong(world.space(space), value);
     }
 
     /** Returns the highest token. */
@@ -63,6 +68,18 @@ class FallingTokensTest extends MigratingTest {
         world.runFor(LEASE / 2);
         assertThat(stored("a", Member.ROLL)).isEmpty();
         assertRefusedUntilRaised(client, "a", highest);
+    }
+
+    @Test
+    void aClientGoesOnOnceTheSequenceItselfHasPassedItsTokens() throws Exception {
+        LockClient client = builder("sim:a").build();
+        long highest = use(client);
+        rewind("a");
+        assertRefused(() -> take(client.lock("x")), "raise-tokens");
+        setSequence("a", 1L << 40);
+        world.runFor(LEASE);
+        assertThat(tokenOf(client.lock("x"))).isGreaterThan(highest);
+        assertThat(stored("a", Name.reserved("probe"))).isEmpty();
     }
 
     @Test

@@ -51,6 +51,7 @@ class FootingTest extends MigratingTest {
         old.close();
         assertThat(isFree(timed(30, 30).lock("x"))).isTrue();
         assertRefused(() -> timed(10, 10), "The other's lease is 30s, but this one's restart-grace is only 10s");
+        assertRefused(() -> timed(10, 10), "Set restart-grace=30s on this client");
     }
 
     @Test
