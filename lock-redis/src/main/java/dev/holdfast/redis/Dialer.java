@@ -37,8 +37,8 @@ final class Dialer {
     final Loop loop;
     final StoreConfig config;
     final boolean tls;
+    final Hosts hosts;
     private final RedisClientConfig settings;
-    private final Hosts hosts;
 
     /** The name to verify for a server that is known only by its IP address; null for that address. */
     private final @Nullable String endpoint;

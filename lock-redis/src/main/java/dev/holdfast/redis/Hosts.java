@@ -9,6 +9,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +34,13 @@ final class Hosts {
 
     static boolean isNumeric(String host) {
         return NetUtil.isValidIpV4Address(host) || NetUtil.isValidIpV6Address(host);
+    }
+
+    /** Call it before any request: the resolver's classes take long to load, which must not count against a timeout. */
+    void expect(List<Address> addresses) {
+        if (!addresses.stream().map(Address::host).allMatch(Hosts::isNumeric)) {
+            resolver();
+        }
     }
 
     CompletableFuture<InetSocketAddress> find(Address address) {

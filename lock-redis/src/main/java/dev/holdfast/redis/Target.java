@@ -61,6 +61,7 @@ record Target(
                         config,
                         login(config, config.option("sentinel-username"), config.option("sentinel-password")))
                 : data;
+        sentinel.hosts.expect(seeds);
         return new Target(kind, seeds, data, sentinel, path[0], mapping);
     }
 
