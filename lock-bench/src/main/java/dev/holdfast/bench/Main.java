@@ -45,7 +45,7 @@ public final class Main {
         }
         Files.createDirectories(options.out);
         boolean passed = true;
-        if (options.suite != Suite.MICRO && options.suite != Suite.ANNOTATED && !options.reportOnly) {
+        if (options.suite.forksForEachStore() && !options.reportOnly) {
             for (Store store : options.stores) {
                 Files.deleteIfExists(figures(options, store));
                 passed &= options.stores.size() == 1 ? measure(options, store) : fork(arguments, store);
@@ -54,6 +54,7 @@ public final class Main {
         String tables = switch (options.suite) {
             case MICRO -> Micro.measure(options);
             case ANNOTATED -> Annotated.measure(options);
+            case COMMAND -> Command.measure(options);
             default -> report(options);
         };
         String report = tables + "\n" + machine();

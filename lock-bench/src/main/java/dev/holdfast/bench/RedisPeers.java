@@ -4,8 +4,10 @@ import java.net.URI;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.redisson.Redisson;
 import org.redisson.RedissonRedLock;
 import org.redisson.api.RBucket;
@@ -15,6 +17,8 @@ import org.redisson.api.RSemaphore;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
+import org.springframework.data.redis.connection.RedisClusterConfiguration;
+import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.integration.redis.util.RedisLockRegistry;
 
@@ -23,20 +27,26 @@ final class RedisPeers {
     private RedisPeers() {}
 
     static List<Contender> single(String address) {
+        URI server = URI.create("redis://" + address);
         return List.of(
                 Contender.peer("Redisson", () -> redisson(connect(address))),
                 Contender.peer("Redisson RFencedLock", () -> fenced(connect(address))),
-                Contender.peer("Spring RedisLockRegistry", () -> spring(address)),
+                Contender.peer(
+                        "Spring RedisLockRegistry",
+                        () -> spring(new LettuceConnectionFactory(server.getHost(), server.getPort()))),
                 Contender.floor(() -> floor(connect(address))));
     }
 
     static List<Contender> sentinel(List<String> sentinels, String primaryName) {
         return replicated(
-                config -> config.useSentinelServers().setMasterName(primaryName).addSentinelAddress(urls(sentinels)));
+                config -> config.useSentinelServers().setMasterName(primaryName).addSentinelAddress(urls(sentinels)),
+                () -> new LettuceConnectionFactory(new RedisSentinelConfiguration(primaryName, Set.copyOf(sentinels))));
     }
 
     static List<Contender> cluster(List<String> addresses) {
-        return replicated(config -> config.useClusterServers().addNodeAddress(urls(addresses)));
+        return replicated(
+                config -> config.useClusterServers().addNodeAddress(urls(addresses)),
+                () -> new LettuceConnectionFactory(new RedisClusterConfiguration(addresses)));
     }
 
     @SuppressWarnings("deprecation") // It is the only RedLock that Redisson has.
@@ -50,9 +60,10 @@ final class RedisPeers {
         }));
     }
 
-    private static List<Contender> replicated(Consumer<Config> servers) {
+    private static List<Contender> replicated(Consumer<Config> servers, Supplier<LettuceConnectionFactory> lettuce) {
         return List.of(
                 Contender.peer("Redisson", () -> redisson(connect(servers))),
+                Contender.peer("Spring RedisLockRegistry", () -> spring(lettuce.get())),
                 Contender.floor(() -> floor(connect(servers))));
     }
 
@@ -108,9 +119,7 @@ final class RedisPeers {
         return new Client(Map.of(Kind.EXCLUSIVE, locker), redisson::shutdown);
     }
 
-    private static Client spring(String address) {
-        URI server = URI.create("redis://" + address);
-        LettuceConnectionFactory connections = new LettuceConnectionFactory(server.getHost(), server.getPort());
+    private static Client spring(LettuceConnectionFactory connections) {
         connections.afterPropertiesSet();
         RedisLockRegistry registry = new RedisLockRegistry(connections, "spring", Contender.PEER_LEASE);
         registry.setRedisLockType(RedisLockRegistry.RedisLockType.PUB_SUB_LOCK);

@@ -60,6 +60,7 @@ record Report(Map<String, List<Result>> stores) {
         rates(rivals, Role.UNBRIDGED)
                 .min(Comparator.naturalOrder())
                 .ifPresent(slower -> parts.add(Math.round(100 * rate / slower) + "% of the slower store"));
+        rivals.stream().filter(Result::failed).forEach(peer -> parts.add(peer.contender() + " failed"));
         return String.join(", ", parts);
     }
 

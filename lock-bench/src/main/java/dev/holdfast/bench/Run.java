@@ -129,7 +129,7 @@ final class Run {
                 if (!names.enter(draw, kind)) {
                     fail("EXCLUSION BROKEN: conflicting holders at once", null);
                 }
-                hold();
+                hold(load.hold);
                 names.leave(draw, kind);
             }
         }
@@ -139,8 +139,8 @@ final class Run {
         return kind == Kind.ASYNC ? draw.names().size() : 1;
     }
 
-    private void hold() {
-        long left = load.hold.toNanos();
+    static void hold(Duration time) {
+        long left = time.toNanos();
         for (long end = System.nanoTime() + left; left > 0; left = end - System.nanoTime()) {
             if (left >= SPIN_BELOW_NANOS) {
                 LockSupport.parkNanos(left);

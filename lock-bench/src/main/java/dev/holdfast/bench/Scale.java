@@ -35,6 +35,8 @@ final class Scale {
     /** How many asynchronous calls are in flight together. */
     private static final int WAVE = 500;
 
+    private static final int MOST_BYTES_PER_HOLD = 1024;
+
     private final Arena arena;
     private final Options options;
     private boolean passed = true;
@@ -65,8 +67,8 @@ final class Scale {
             useOnce(locks, WAVE);
             return switch (check) {
                 case HOLDS -> holds(locks, size);
-                case WAITERS -> waiters(locks, LockClient::lock, size);
-                case FAIR_WAITERS -> waiters(locks, LockClient::fairLock, size);
+                case WAITERS -> waiters(locks, LockClient::lock, size, 2);
+                case FAIR_WAITERS -> waiters(locks, LockClient::fairLock, size, size);
                 case CLIENTS -> clients(size);
                 case NAMES -> names(locks, size);
             };
@@ -92,22 +94,19 @@ final class Scale {
         }
         double each = (double) (System.nanoTime() - start) / holds.size();
         Thread.sleep(options.lease.multipliedBy(5).toMillis());
+        double bytes = (double) (heapBetweenHeartbeats() - heap) / holds.size();
         String result = "%s held for five leases; %s and %s bytes of heap each; %s threads in the JVM%s"
-                .formatted(
-                        number(holds.size()),
-                        time(each),
-                        number((double) (heapBetweenHeartbeats() - heap) / holds.size()),
-                        threads(),
-                        refusal);
+                .formatted(number(holds.size()), time(each), number(bytes), threads(), refusal);
         holds.forEach(Hold::ensureValid);
         join(holds.stream().map(Hold::closeAsync));
+        passed &= bytes < MOST_BYTES_PER_HOLD || size < Check.HOLDS.fullSize;
         // ZooKeeper alone limits what one session may hold to less than the full size.
         passed &= refusal.isEmpty() || (arena.url.startsWith("zookeeper:") && holds.size() >= 5000);
         return result;
     }
 
-    /** Queues the waiters of two clients behind a third's hold, then times their way through. */
-    private String waiters(LockClient one, BiFunction<LockClient, String, DistributedLock> kind, int size)
+    /** Queues the waiters of two clients behind a third's hold until the store has their claims, then times them. */
+    private String waiters(LockClient one, BiFunction<LockClient, String, DistributedLock> kind, int size, int claims)
             throws InterruptedException {
         try (LockClient two = connect();
                 LockClient rival = connect()) {
@@ -122,11 +121,15 @@ final class Scale {
                                 if (inside.incrementAndGet() > 1) {
                                     throw new IllegalStateException("Two holders at once");
                                 }
+                                Run.hold(Load.HOT.hold);
                                 inside.decrementAndGet();
                                 return hold.closeAsync();
                             }))
                     .toList();
-            Thread.sleep(options.lease.dividedBy(5).toMillis());
+            do {
+                Thread.sleep(options.lease.dividedBy(5).toMillis());
+            } while (rival.inspect(name).orElseThrow().waiters().size() < claims
+                    && turns.stream().noneMatch(CompletableFuture::isDone));
             double bytes = (double) (heap() - heap) / size;
             long requests = arena.meter.requests();
             long start = System.nanoTime();
@@ -159,11 +162,12 @@ final class Scale {
         long heap = heap();
         long start = System.nanoTime();
         useOnce(locks, size);
+        double each = (double) (System.nanoTime() - start) / size;
+        long left = arena.meter.entries() - entries;
+        // A heartbeat may come between the two counts, and leave an entry or two of its own.
+        passed &= left < 10;
         return "%s for each name; afterwards %s KB of heap and %s entries in the store more than before"
-                .formatted(
-                        time((double) (System.nanoTime() - start) / size),
-                        number((heap() - heap) / 1e3),
-                        arena.meter.entries() - entries);
+                .formatted(time(each), number((heap() - heap) / 1e3), left);
     }
 
     private LockClient connect() {

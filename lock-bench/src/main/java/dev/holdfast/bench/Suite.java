@@ -7,5 +7,10 @@ enum Suite {
     CASES,
     SCALE,
     MICRO,
-    ANNOTATED
+    ANNOTATED,
+    COMMAND;
+
+    boolean forksForEachStore() {
+        return this != MICRO && this != ANNOTATED && this != COMMAND;
+    }
 }

@@ -23,7 +23,7 @@ class ReportTest {
     @Test
     void theRatioIsToTheFastestPeerAndNeverToTheFloor() {
         assertThat(REPORT.markdown())
-                .contains("| Store | 9,000, **3×**, 90% of the floor |")
+                .contains("| Store | 9,000, **3×**, 90% of the floor, Broken failed |")
                 .contains("| hot | Fast | 3,000 | 1,500–6,000 | 1.5 µs | 2.5 ms | 3 s | 25/75 | 0.125 |")
                 .contains("| hot | Broken | failed: it hung |");
     }
