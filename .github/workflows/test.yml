@@ -15,7 +15,7 @@ jobs:
     container:
       image: debian:12
       options: --init # Tests kill processes, and something must reap them.
-    timeout-minutes: 60
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
