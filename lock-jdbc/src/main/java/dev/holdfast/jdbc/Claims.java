@@ -149,6 +149,7 @@ final class Claims {
         } else if (adds(request)) {
             heartbeat.expect(claim.id());
             change.add(claim, key);
+            sweeper.claiming(key);
             read = waiters.any(key) || sweeper.isUntidy(key);
         }
         if (read) {

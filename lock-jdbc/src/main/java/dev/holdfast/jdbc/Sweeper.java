@@ -26,6 +26,10 @@ final class Sweeper {
     private final Lane lane;
     private final long period;
     private final Set<String> untidy = new HashSet<>();
+
+    /** The untidy names that this client has claimed again. Their next release brings them up anew. */
+    private final Set<String> reclaimed = new HashSet<>();
+
     private int sweepsUntilScan;
 
     Sweeper(Database database, Lane lane, Duration lease) {
@@ -49,6 +53,14 @@ final class Sweeper {
             Future<?> unused = lane.schedule(this::tidy, TIDY_DELAY.toNanos());
         }
         untidy.addAll(keys);
+        keys.forEach(reclaimed::remove);
+    }
+
+    /** Notes that this client is adding a claim, so that the name's lock row is still needed. */
+    void claiming(String key) {
+        if (isUntidy(key)) {
+            reclaimed.add(key);
+        }
     }
 
     /** Whether this client lately found the name contended. */
@@ -57,8 +69,10 @@ final class Sweeper {
     }
 
     void tidy() throws SQLException {
+        untidy.removeAll(reclaimed);
         List<String> keys = List.copyOf(untidy);
         untidy.clear();
+        reclaimed.clear();
         try {
             for (List<String> some : JdbcStore.batches(keys)) {
                 database.run("remove-unused-names", Map.of("names", some));

@@ -146,10 +146,11 @@ WHERE name = :name AND seq = :seq AND id = :old AND session_id = :session AND {p
 c.name, c.id, c.mode, c.seq + s.token_base, c.session_id,
   TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), s.expires_at), s.server_id = {this-server}, {place-micros-left}
 
+-- Without the cast, MariaDB sorts the whole of a single name's queue to find its first rows.
 --# queue-rows
 holdfast_lock c FORCE INDEX (PRIMARY)
   LEFT JOIN holdfast_session s FORCE INDEX (PRIMARY) ON s.id = c.session_id
-WHERE c.name IN ([:names]) AND c.seq > 1 ORDER BY c.name, c.seq LIMIT :most
+WHERE c.name IN ([CAST(:names AS BINARY)]) AND c.seq > 1 ORDER BY c.name, c.seq LIMIT :most
 
 --# queues
 SELECT {queue-columns}, '' FROM {queue-rows};

@@ -191,6 +191,20 @@ class SqlQueueTest {
     }
 
     @Test
+    void aNameThatIsClaimedAgainBeforeItsTidyingLeavesNoRow() {
+        try (Bare client = new Bare(url, Bare.LONG)) {
+            List<Claim> both = List.of(client.claim("a"), client.claim("a"));
+            both.forEach(claim -> client.send(ENQUEUE, claim));
+            client.send(RELEASE, both);
+            Claim again = client.claim("a");
+            assertThat(client.send(ENQUEUE, again)).isInstanceOf(Outcome.Granted.class);
+            await().during(Duration.ofMillis(300)).until(() -> Db.count(url, "holdfast_lock") == 2);
+            client.send(RELEASE, again);
+            await().until(() -> Db.count(url, "holdfast_lock") == 0);
+        }
+    }
+
+    @Test
     void namesComeInPages() {
         try (Bare client = new Bare(url, Bare.LONG)) {
             for (String prefix : List.of("a%_", "a%_ é", "a%b")) {
