@@ -1,13 +1,15 @@
 package dev.holdfast.redis;
 
 import dev.holdfast.spi.LockStore;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A client's one subscription, on which scripts tell it that a waiting claim was granted or should look again. */
+/** A client's channel, on which scripts tell it that a waiting claim was granted or should look again. */
 final class Inbox {
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
 
@@ -15,6 +17,7 @@ final class Inbox {
     private final Supplier<Node> home;
     private final LockStore.Listener listener;
     private final BiPredicate<Node, String> trusted;
+    private final Set<Node> shortCuts = new HashSet<>();
     private @Nullable Subscriber subscriber;
 
     /**
@@ -43,12 +46,29 @@ final class Inbox {
         });
     }
 
+    /**
+     * Also listens on a Cluster node where a claim waits. The Cluster's bus leaves Nagle's algorithm on, so a message can
+     * take 40 ms to reach the home node. It then comes twice, which is harmless.
+     */
+    void expectFrom(Node node) {
+        loop.run(() -> {
+            if (node != home.get() && shortCuts.add(node)) {
+                Subscriber extra = new Subscriber(node);
+                var unused = extra.ended.thenRun(() -> loop.after(RETRY_NANOS, () -> shortCuts.remove(node)));
+                var unusedToo = listen(extra);
+            }
+        });
+    }
+
     private CompletableFuture<Runnable> subscribe() {
-        Node node = home.get();
-        subscriber = new Subscriber(node);
+        subscriber = new Subscriber(home.get());
         var unused = subscriber.ended.thenRun(() -> loop.after(RETRY_NANOS, this::resubscribe));
-        String channel = Layout.ROOT + "inbox:" + node.dialer.config.clientId();
-        return subscriber.subscribe(channel, false, message -> deliver(node, message));
+        return listen(subscriber);
+    }
+
+    private CompletableFuture<Runnable> listen(Subscriber on) {
+        String channel = Layout.ROOT + "inbox:" + on.node.dialer.config.clientId();
+        return on.subscribe(channel, false, message -> deliver(on.node, message));
     }
 
     private void resubscribe() {

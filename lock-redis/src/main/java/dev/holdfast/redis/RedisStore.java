@@ -166,6 +166,8 @@ final class RedisStore implements LockStore {
             rlocks.wakeOnUnlock(node, layout.lockKey(claim.name()), claim.id());
         } else if (code == Step.RLOCKS_TURN) {
             rlocks.wakeAfterTurn(claim.id());
+        } else if (code == Step.WAITING && layout.cluster()) {
+            inbox.expectFrom(node);
         }
         return new Outcome.Kept(expiresAt);
     }

@@ -7,6 +7,7 @@ import static dev.holdfast.redis.Clients.hold;
 import static dev.holdfast.redis.Clients.waitFor;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
@@ -69,6 +70,20 @@ class ClusterTest extends Failovers {
         assertThat(waiter).isNotDone();
         hold.close();
         assertTakesOver(waiter, hold);
+    }
+
+    @Test
+    void aWaiterListensOnItsNamesOwnPrimary() {
+        LockClient holder = clients.connect(group.url());
+        LockClient rival = clients.connect(group.url());
+        for (String name : List.of("a", "b", "c", "d", "e", "f")) {
+            Hold hold = hold(holder, name);
+            CompletableFuture<Hold> waiter = waitFor(rival, name);
+            Node primary = group.primaryOf(LAYOUT.lockSlot(Name.of(name)));
+            await().until(() -> RedisConsole.ask(primary, "PUBSUB", "CHANNELS").contains("holdfast:inbox:"));
+            hold.close();
+            assertTakesOver(waiter, hold);
+        }
     }
 
     @Test
