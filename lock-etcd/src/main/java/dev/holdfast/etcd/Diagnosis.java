@@ -42,7 +42,7 @@ final class Diagnosis {
         });
     }
 
-    /** Whether a version has the fixes for a deposed leader's revocations and for renewals of a revoked lease. */
+    /** Whether a version has the fixes for a deposed leader's revocations and reads, and for renewals of a revoked lease. */
     static boolean hasLeaseFixes(String version) {
         Matcher parts = VERSION.matcher(version);
         if (!parts.matches()) {
@@ -51,9 +51,9 @@ final class Diagnosis {
         int minor = Integer.parseInt(parts.group(1));
         int patch = Integer.parseInt(parts.group(2));
         return switch (minor) {
-            case 4 -> patch >= 38;
-            case 5 -> patch >= 23;
-            case 6 -> patch >= 5;
+            case 4 -> patch >= 42;
+            case 5 -> patch >= 28;
+            case 6 -> patch >= 9;
             default -> minor > 6;
         };
     }
@@ -82,8 +82,8 @@ final class Diagnosis {
                     ? Finding.ok("version", found)
                     : Finding.warning(
                             "version",
-                            found + ". This version has known faults in its leases, which Holdfast works around",
-                            "Upgrade to 3.4.38, 3.5.23, 3.6.5 or later.");
+                            found + ". This version has known faults in its leases or reads",
+                            "Upgrade to 3.4.42, 3.5.28, 3.6.9 or later.");
         });
     }
 

@@ -173,7 +173,7 @@ class EtcdStoreTest extends OneServerTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"3.3.27, false", "3.4.23, false", "3.4.38, true", "3.5.22, false", "3.6.5, true", "3.7.0-rc.1, true"})
+    @CsvSource({"3.3.27, false", "3.4.23, false", "3.4.42, true", "3.5.27, false", "3.6.9, true", "3.7.0-rc.1, true"})
     void versionsWithLeaseFaultsAreKnown(String version, boolean fixed) {
         assertThat(Diagnosis.hasLeaseFixes(version)).isEqualTo(fixed);
     }
