@@ -6,7 +6,6 @@ import dev.holdfast.LockException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Outcome;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,7 @@ final class Grant implements Ticket.Owner {
 
     final Line line;
     final Ticket ticket;
-    final List<Tenure> holders = new ArrayList<>(1);
+    List<Tenure> holders = List.of();
     private final boolean fair;
     private Mode mode;
 
@@ -75,7 +74,9 @@ final class Grant implements Ticket.Owner {
 
     /** Takes a holder off. {@code done} completes when rivals can see that. */
     void leave(Tenure tenure, CompletableFuture<Void> done) {
-        boolean wasHere = holders.remove(tenure);
+        int before = holders.size();
+        holders = Few.without(holders, tenure);
+        boolean wasHere = holders.size() < before;
         if (wasHere && holders.isEmpty()) {
             line.vacated(this, done);
         } else if (wasHere && tenure.ask.mode().isExclusive() && !failed) {

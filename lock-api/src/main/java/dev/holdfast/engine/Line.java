@@ -2,7 +2,6 @@ package dev.holdfast.engine;
 
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -25,7 +24,7 @@ final class Line {
 
     final Route route;
     final Name name;
-    final List<Grant> grants = new ArrayList<>(1);
+    List<Grant> grants = List.of();
     private @Nullable Party queue;
     private @Nullable Party attempts;
     private @Nullable Set<Party> fair;
@@ -119,7 +118,7 @@ final class Line {
     }
 
     void add(Grant grant) {
-        grants.add(grant);
+        grants = Few.with(grants, grant);
     }
 
     /** A grant has no holder left. */
@@ -135,7 +134,7 @@ final class Line {
     private void passOrRelease(Grant grant, CompletableFuture<Void> done) {
         Waiter head = queue == null ? null : queue.head();
         if (head == null || !head.ask.mode().equals(grant.mode()) || !grant.canPass(route.scheduler.nanoTime())) {
-            grants.remove(grant);
+            grants = Few.without(grants, grant);
             grant.release(done);
             return;
         }

@@ -176,7 +176,7 @@ final class Route {
 
     private Tenure begin(Waiter waiter, Grant grant) {
         Tenure tenure = new Tenure(grant, waiter, scheduler.nanoTime());
-        grant.holders.add(tenure);
+        grant.holders = Few.with(grant.holders, tenure);
         grant.line.remember(tenure);
         holders++;
         emit(LockEvent.Type.ACQUIRED, waiter.ask, tenure.start - waiter.start);
