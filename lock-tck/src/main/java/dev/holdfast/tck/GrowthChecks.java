@@ -7,6 +7,10 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.tck.Check.Stage;
 import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryType;
+import java.lang.management.MemoryUsage;
+import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -16,8 +20,8 @@ import java.util.stream.Stream;
 final class GrowthChecks {
     private static final int AT_ONCE = 250;
 
-    /** Pools, buffers and bounded tables grow once, and a leak grows every time: so one level round in a few passes. */
-    private static final int ROUNDS = 3;
+    /** Pools and bounded caches grow now and then, and a leak grows every time: so one level round in a few passes. */
+    private static final int ROUNDS = 5;
 
     private GrowthChecks() {}
 
@@ -75,11 +79,23 @@ final class GrowthChecks {
         return counted.isPresent() ? counted.getAsLong() : t.bare(0).entries();
     }
 
+    /**
+     * The live heap. Present usage would also count a whole allocation buffer for each thread that has run since the
+     * collection. And the serial collector leaves some dead objects in place, except at every fourth.
+     */
     private static long heap() {
-        // The second collection takes what the first one's reference processing let go.
-        System.gc();
-        System.gc();
-        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+        long least = Long.MAX_VALUE;
+        for (int i = 0; i < 4; i++) {
+            System.gc();
+            long live = ManagementFactory.getMemoryPoolMXBeans().stream()
+                    .filter(pool -> pool.getType() == MemoryType.HEAP)
+                    .map(MemoryPoolMXBean::getCollectionUsage)
+                    .filter(Objects::nonNull)
+                    .mapToLong(MemoryUsage::getUsed)
+                    .sum();
+            least = Math.min(least, live);
+        }
+        return least;
     }
 
     @Check(rule = Rule.NOTHING_ACCUMULATES, stage = Stage.ALONE)
