@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A batch is one Txn, with releases first. A new claim reads its name's prefix and then puts its key, so the read
  * shows just the claims ahead, and on a free lock it touches only etcd's index. {@link Watches} grants those that wait.
+ * A release that comes alone is a bare delete, which costs the server much less than a Txn.
  */
 final class Claims {
     private static final int ATTEMPTS = 3;
@@ -58,8 +59,34 @@ final class Claims {
             outcomes.add(outcome);
             begin(request.action(), request.claim(), outcome, steps);
         }
-        send(steps, ATTEMPTS);
+        if (steps.size() == 1 && mayGoBare(steps.get(0))) {
+            delete(steps.get(0));
+        } else {
+            send(steps, ATTEMPTS);
+        }
         return Batches.all(outcomes);
+    }
+
+    /** An earlier write that went unanswered needs a Txn to shut it out. */
+    private boolean mayGoBare(Step step) {
+        return step.kind() == Kind.RELEASE && session.isFenced() && ownClaims.expose(step.own(), step.outcome());
+    }
+
+    private void delete(Step step) {
+        var unused = session.delete(step.own().key()).whenComplete((reply, failure) -> {
+            if (failure == null) {
+                step.own().exposed = false;
+                released(step);
+            } else {
+                fail(step, failure, false);
+            }
+        });
+    }
+
+    private void released(Step step) {
+        ownClaims.endWrite(step.own(), step.outcome(), true);
+        watches.leave(step.claim());
+        step.outcome().complete(Outcome.GONE);
     }
 
     /** Adds a request's first step to {@code steps}, unless it needs none. */
@@ -142,11 +169,7 @@ final class Claims {
         for (Step step : steps) {
             OwnClaim own = step.own();
             switch (step.kind()) {
-                case RELEASE -> {
-                    ownClaims.endWrite(own, step.outcome(), true);
-                    watches.leave(step.claim());
-                    step.outcome().complete(Outcome.GONE);
-                }
+                case RELEASE -> released(step);
                 case UPDATE -> {
                     ownClaims.endWrite(own, step.outcome(), false);
                     boolean present = updates.next().isSucceeded();

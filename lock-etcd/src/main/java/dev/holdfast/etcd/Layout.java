@@ -56,7 +56,7 @@ final class Layout {
         return bytes(directory(name));
     }
 
-    ByteSequence claimKey(Name name, String clientId, int slot) {
+    ByteSequence claimKey(Name name, String clientId, long slot) {
         return bytes(directory(name) + clientId + "-" + slot);
     }
 

@@ -7,11 +7,15 @@ import org.jspecify.annotations.Nullable;
 /** A claim of this client's that is, or may be, in the store. */
 final class OwnClaim {
     final Claim claim;
+    final int generation;
     final int slot;
     private final OwnClaims among;
 
     /** The latest write that was asked for, until it is answered. Only {@link OwnClaims} changes it. */
     volatile @Nullable Object writer;
+
+    /** Whether a bare delete of the key may still land. */
+    volatile boolean exposed;
 
     private volatile @Nullable Stored stored;
     private volatile long promised;
@@ -27,8 +31,9 @@ final class OwnClaim {
      */
     record Stored(Claim claim, long created, long modified, Lease lease) {}
 
-    OwnClaim(Claim claim, int slot, OwnClaims among, long now) {
+    OwnClaim(Claim claim, int generation, int slot, OwnClaims among, long now) {
         this.claim = claim;
+        this.generation = generation;
         this.slot = slot;
         this.among = among;
         this.promised = now;
@@ -36,7 +41,7 @@ final class OwnClaim {
 
     /** Made anew for each use: kept, it would be an eighth of a hold's heap. */
     ByteSequence key() {
-        return among.key(claim.name(), slot);
+        return among.key(this);
     }
 
     /** Null until the claim's first write is confirmed. */

@@ -16,8 +16,14 @@ import org.jspecify.annotations.Nullable;
  * <p>etcd keeps a deleted key in its index until a compaction, and every read of a prefix walks over those. With a new
  * key for each claim, a busy lock would get slower with each use. So a claim takes the lowest free <em>slot</em> of its
  * name. A slot is free again only when its delete is confirmed, and every earlier write to it was answered or fenced.
+ *
+ * <p>A bare delete cannot be fenced. When one stays unanswered, all later claims take their keys from a new
+ * <em>generation</em> of slots, so it finds nothing to delete whenever it lands.
  */
 final class OwnClaims {
+    /** Above any slot's index. */
+    private static final long SLOTS_PER_GENERATION = 10_000_000_000L;
+
     private final String clientId;
     private final Layout layout;
     private final Runnable fence;
@@ -25,6 +31,8 @@ final class OwnClaims {
 
     /** By name, a bit for each slot in use. Most names share the one constant that has just the first. */
     private final Map<Name, BigInteger> slots = new HashMap<>();
+
+    private int generation;
 
     OwnClaims(String clientId, Layout layout, Runnable fence) {
         this.clientId = clientId;
@@ -41,8 +49,8 @@ final class OwnClaims {
         return byId.values();
     }
 
-    ByteSequence key(Name name, int slot) {
-        return layout.claimKey(name, clientId, slot);
+    ByteSequence key(OwnClaim own) {
+        return layout.claimKey(own.claim.name(), clientId, own.generation * SLOTS_PER_GENERATION + own.slot);
     }
 
     /** Gives a new claim its slot. */
@@ -52,7 +60,7 @@ final class OwnClaims {
         if (taken != null) {
             slots.put(claim.name(), taken.setBit(slot));
         }
-        OwnClaim own = new OwnClaim(claim, slot, this, now);
+        OwnClaim own = new OwnClaim(claim, generation, slot, this, now);
         own.writer = writer;
         byId.put(claim.id(), own);
         return own;
@@ -71,6 +79,15 @@ final class OwnClaims {
         return own;
     }
 
+    /** Lets a release go as a bare delete, unless it was overtaken or an earlier one may still land. */
+    synchronized boolean expose(OwnClaim own, Object writer) {
+        if (own.writer != writer || own.exposed) {
+            return false;
+        }
+        own.exposed = true;
+        return true;
+    }
+
     /**
      * Ends a write, unless another has taken its place.
      *
@@ -82,6 +99,9 @@ final class OwnClaims {
         }
         own.writer = null;
         if (absent) {
+            if (own.exposed && own.generation == generation) {
+                generation++;
+            }
             byId.remove(own.claim.id());
             slots.computeIfPresent(own.claim.name(), (name, taken) -> {
                 BigInteger left = taken.clearBit(own.slot);

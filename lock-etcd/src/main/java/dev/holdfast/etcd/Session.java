@@ -108,6 +108,16 @@ final class Session {
         epoch.incrementAndGet();
     }
 
+    /** Whether every Txn that was given up is known to be shut out. */
+    boolean isFenced() {
+        return latest().fence.get() >= epoch.get();
+    }
+
+    /** Deletes a key outside any Txn, where no fence can stop it from landing late. */
+    CompletableFuture<?> delete(ByteSequence key) {
+        return connection.once(client -> client.getKVClient().delete(key));
+    }
+
     /**
      * Runs operations in one Txn. If the reply has not succeeded, none of them ran, and they may be tried again.
      *

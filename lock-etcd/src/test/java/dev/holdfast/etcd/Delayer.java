@@ -5,7 +5,10 @@ import io.grpc.Channel;
 import io.grpc.ClientCall;
 import io.grpc.ClientInterceptor;
 import io.grpc.ForwardingClientCall;
+import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
+import io.grpc.Metadata;
 import io.grpc.MethodDescriptor;
+import io.grpc.Status;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
@@ -14,6 +17,7 @@ import java.util.function.Predicate;
 final class Delayer implements ClientInterceptor {
     final AtomicBoolean armed = new AtomicBoolean();
     final CompletableFuture<Runnable> held = new CompletableFuture<>();
+    final CompletableFuture<Status> answered = new CompletableFuture<>();
     volatile Predicate<Object> only = request -> true;
 
     @Override
@@ -23,7 +27,22 @@ final class Delayer implements ClientInterceptor {
             return call;
         }
         return new ForwardingClientCall.SimpleForwardingClientCall<>(call) {
-            private Q request;
+            private volatile Q request;
+
+            @Override
+            public void start(Listener<A> listener, Metadata headers) {
+                call.start(
+                        new SimpleForwardingClientCallListener<>(listener) {
+                            @Override
+                            public void onClose(Status status, Metadata trailers) {
+                                super.onClose(status, trailers);
+                                if (request != null) {
+                                    answered.complete(status);
+                                }
+                            }
+                        },
+                        headers);
+            }
 
             @Override
             public void sendMessage(Q message) {

@@ -20,6 +20,7 @@ import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.StoredRecord;
 import dev.holdfast.spi.Turn;
 import io.etcd.jetcd.Client;
+import io.etcd.jetcd.api.DeleteRangeRequest;
 import io.etcd.jetcd.options.PutOption;
 import java.io.InputStream;
 import java.time.Duration;
@@ -34,6 +35,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The store alone, where the engine's re-checks and repeated releases cannot hide a fault. */
 @Timeout(120)
@@ -105,14 +107,45 @@ class EtcdSpiTest extends OneServerTest {
                 bare.apply(ENQUEUE, first);
             }
             delayer.armed.set(true);
-            CompletableFuture<List<Outcome>> late = bare.store.apply(List.of(new Request(action, first, 0)));
+            Request company = new Request(ENQUEUE, bare.claim("other", Mode.EXCLUSIVE), 0);
+            CompletableFuture<List<Outcome>> late = bare.store.apply(List.of(new Request(action, first, 0), company));
             Runnable deliver = delayer.held.join();
             assertThat(bare.apply(RELEASE, first)).isEqualTo(Outcome.GONE);
             Claim next = bare.claim("name", Mode.EXCLUSIVE);
             assertThat(bare.apply(ENQUEUE, next)).isInstanceOf(Outcome.Granted.class);
 
             deliver.run();
-            assertThat(late.join()).singleElement().isInstanceOf(Outcome.Failed.class);
+            assertThat(late.join()).first().isInstanceOf(Outcome.Failed.class);
+            assertThat(bare.store.claims(next.name()).join())
+                    .extracting(StoredClaim::claim)
+                    .containsExactly(next);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aBareDeleteThatLandsLateLeavesTheNamesNextClaimAlone(boolean timesOut) {
+        Delayer delayer = new Delayer();
+        try (Client own = Client.builder()
+                        .endpoints("http://" + server.address())
+                        .interceptor(delayer)
+                        .build();
+                BareStore bare = new BareStore(own, "late-delete")) {
+            Claim first = bare.claim("name", Mode.EXCLUSIVE);
+            bare.apply(ENQUEUE, first);
+            delayer.only = DeleteRangeRequest.class::isInstance;
+            delayer.armed.set(true);
+            CompletableFuture<List<Outcome>> late = bare.store.apply(List.of(new Request(RELEASE, first, 0)));
+            Runnable deliver = delayer.held.join();
+            if (timesOut) {
+                assertThat(late.join()).singleElement().isInstanceOf(Outcome.Failed.class);
+            }
+            assertThat(bare.apply(RELEASE, first)).isEqualTo(Outcome.GONE);
+            Claim next = bare.claim("name", Mode.EXCLUSIVE);
+            assertThat(bare.apply(ENQUEUE, next)).isInstanceOf(Outcome.Granted.class);
+
+            deliver.run();
+            assertThat(delayer.answered.join().isOk()).isTrue();
             assertThat(bare.store.claims(next.name()).join())
                     .extracting(StoredClaim::claim)
                     .containsExactly(next);
@@ -181,7 +214,7 @@ class EtcdSpiTest extends OneServerTest {
 
             // A heartbeat with an older list finds the claim lapsed, and a check overtakes the sweep's delete.
             bare.skew.set(bare.store.lease().toNanos());
-            delayer.only = request -> request.toString().contains("request_delete_range");
+            delayer.only = DeleteRangeRequest.class::isInstance;
             delayer.armed.set(true);
             bare.store.renew(List.of()).join();
             Runnable delete = delayer.held.join();
