@@ -107,11 +107,17 @@ enum Db {
         return shared().url().replaceFirst("/\\w+\\?", "/" + name + "?");
     }
 
+    /** A table and a condition, which give the statements that start with some words and are waiting for a row. */
+    String blocked(String words) {
+        return pick(
+                "information_schema.processlist WHERE db = DATABASE() AND info LIKE '" + words + "%'"
+                        + " /*M! AND time_ms > 20 */ /*!80000 AND EXISTS (SELECT 1 FROM performance_schema.data_lock_waits) */",
+                "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'");
+    }
+
     /** Returns as soon as a claim waits for a lock row, which it does for a second at most. */
     void awaitBlockedClaim(String url) throws SQLException {
-        String waiting = pick(
-                "information_schema.processlist WHERE db = DATABASE() AND info LIKE 'INSERT INTO holdfast_lock%' AND time_ms > 20",
-                "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'");
+        String waiting = blocked("INSERT INTO holdfast_lock");
         try (Connection watcher = DriverManager.getConnection(url)) {
             await().pollInterval(Duration.ofMillis(10))
                     .until(() -> !sql(watcher, "SELECT 1 FROM " + waiting).isEmpty());

@@ -138,8 +138,8 @@ class SqlDataSourceTest {
         List<String> server = Db.sql(
                 connection,
                 db.pick(
-                        "SELECT CONCAT_WS(' ', @@innodb_lock_wait_timeout, @@wait_timeout, @@idle_transaction_timeout,"
-                                + " @@tx_isolation, @@autocommit)",
+                        "SELECT CONCAT_WS(' ', @@innodb_lock_wait_timeout, @@wait_timeout, @@autocommit,"
+                                + " /*M! @@idle_transaction_timeout, @@tx_isolation */ /*!80000 @@transaction_isolation */)",
                         "SELECT name || '=' || setting FROM pg_settings ORDER BY name"));
         connection.commit();
         return List.of(server, connection.getAutoCommit(), connection.getNetworkTimeout());

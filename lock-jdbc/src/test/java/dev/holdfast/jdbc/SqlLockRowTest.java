@@ -33,9 +33,7 @@ class SqlLockRowTest {
             FutureTask<Step> rest =
                     new FutureTask<>(() -> new Step(sweep.subList(1, sweep.size()), names).run(sweeping));
             new Thread(rest).start();
-            String blocked = db.pick(
-                    "information_schema.processlist WHERE db = DATABASE() AND info LIKE 'DELETE%' AND time_ms > 20",
-                    "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'");
+            String blocked = db.blocked("DELETE");
             await().atMost(Db.PATIENCE).until(() -> rest.isDone() || Db.count(url, blocked) > 0);
             claiming.commit();
             rest.get();

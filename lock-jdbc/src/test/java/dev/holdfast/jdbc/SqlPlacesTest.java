@@ -191,9 +191,7 @@ class SqlPlacesTest {
             retake.setAutoCommit(false);
             Db.sql(retake, "UPDATE holdfast_lock SET id = 'next.1', mode = 0 WHERE mode = -2");
             CompletableFuture<Outcome> check = CompletableFuture.supplyAsync(() -> rival.send(CHECK, waiting));
-            String blocked = db.pick(
-                    "information_schema.processlist WHERE db = DATABASE() AND info LIKE 'DELETE%' AND time_ms > 20",
-                    "pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'");
+            String blocked = db.blocked("DELETE");
             await().pollInterval(Duration.ofMillis(10)).until(() -> check.isDone() || Db.count(url, blocked) > 0);
             retake.commit();
             assertThat(check.exceptionally(blockedTooLong -> rival.send(CHECK, waiting))

@@ -39,7 +39,7 @@ public abstract class SqlReplicas implements Partitionable {
         return new Postgres();
     }
 
-    /** Starts MariaDB with a replica that follows its binary log. */
+    /** Starts MariaDB, or MySQL 8.0.23 or later, with a replica that follows its binary log. */
     public static SqlReplicas mariaDb() {
         return new MariaDb();
     }
@@ -148,32 +148,44 @@ public abstract class SqlReplicas implements Partitionable {
 
     private static final class MariaDb extends SqlReplicas {
         MariaDb() {
-            super(MariaDbServer.start(MariaDbServer.process("--server-id=1", "--log-bin=binlog", "--sync-binlog=1")));
+            super(start("--server-id=1", "--log-bin=binlog", "--sync-binlog=1"));
+        }
+
+        private static MariaDbServer start(String... arguments) {
+            return MariaDbServer.start(MariaDbServer.process(arguments)
+                    .command("--loose-gtid-mode=ON", "--loose-enforce-gtid-consistency=ON"));
+        }
+
+        private static String pick(SingleServer server, String mariaDb, String mySql) {
+            return ask(server, "SELECT VERSION()").contains("MariaDB") ? mariaDb : mySql;
         }
 
         @Override
         SingleServer startReplica(int primaryPort) {
-            LocalProcess process = MariaDbServer.process("--server-id=2", "--relay-log=relay");
-            MariaDbServer replica = MariaDbServer.start(process);
+            MariaDbServer replica = start("--server-id=2", "--relay-log=relay");
             ask(replica, "SET GLOBAL read_only = 1");
-            ask(replica, """
+            String follow = pick(replica, """
                     CHANGE MASTER TO MASTER_HOST = '127.0.0.1', MASTER_PORT = %d, MASTER_USER = '%s',
-                    MASTER_PASSWORD = '%s', MASTER_CONNECT_RETRY = 1""".formatted(primaryPort, MariaDbServer.USER, MariaDbServer.PASSWORD));
-            ask(replica, "START SLAVE");
+                    MASTER_PASSWORD = '%s', MASTER_CONNECT_RETRY = 1""", """
+                    CHANGE REPLICATION SOURCE TO SOURCE_HOST = '127.0.0.1', SOURCE_PORT = %d, SOURCE_USER = '%s',
+                    SOURCE_PASSWORD = '%s', SOURCE_CONNECT_RETRY = 1, GET_SOURCE_PUBLIC_KEY = 1""");
+            ask(replica, follow.formatted(primaryPort, MariaDbServer.USER, MariaDbServer.PASSWORD));
+            ask(replica, "START REPLICA");
             return replica;
         }
 
         @Override
         boolean hasReplayed(SingleServer primary, SingleServer replica) {
-            String position = ask(primary, "SELECT @@gtid_binlog_pos");
-            return ask(replica, "SELECT MASTER_GTID_WAIT('" + position + "', 1)")
+            String position = ask(primary, pick(primary, "SELECT @@gtid_binlog_pos", "SELECT @@global.gtid_executed"));
+            String function = pick(replica, "MASTER_GTID_WAIT", "WAIT_FOR_EXECUTED_GTID_SET");
+            return ask(replica, "SELECT " + function + "('" + position + "', 1)")
                     .equals("0");
         }
 
         @Override
         void promote(SingleServer replica) {
-            ask(replica, "STOP SLAVE");
-            ask(replica, "RESET SLAVE ALL");
+            ask(replica, "STOP REPLICA");
+            ask(replica, "RESET REPLICA ALL");
             ask(replica, "SET GLOBAL read_only = 0");
         }
 
