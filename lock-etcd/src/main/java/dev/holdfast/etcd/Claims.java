@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A batch is one Txn, with releases first. A new claim reads its name's prefix and then puts its key, so the read
  * shows just the claims ahead, and on a free lock it touches only etcd's index. {@link Watches} grants those that wait.
- * A release that comes alone is a bare delete, which costs the server much less than a Txn.
+ * A release that comes alone is usually a bare delete, which costs the server much less than a Txn.
  */
 final class Claims {
     private static final int ATTEMPTS = 3;
