@@ -1,8 +1,9 @@
 package dev.holdfast.redis;
 
 import dev.holdfast.spi.LockStore;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiPredicate;
@@ -17,7 +18,7 @@ final class Inbox {
     private final Supplier<Node> home;
     private final LockStore.Listener listener;
     private final BiPredicate<Node, String> trusted;
-    private final Set<Node> shortCuts = new HashSet<>();
+    private final Map<Node, Subscriber> shortCuts = new HashMap<>();
     private @Nullable Subscriber subscriber;
 
     /**
@@ -37,12 +38,17 @@ final class Inbox {
         return loop.call(this::subscribe);
     }
 
-    /** Moves the subscription if its home has changed. */
-    void follow() {
+    /** Moves the subscription if its home has changed, and stops listening on nodes that no longer grant. */
+    void follow(List<Node> primaries) {
         loop.run(() -> {
             if (subscriber != null && subscriber.node != home.get()) {
                 subscriber.close();
             }
+            shortCuts.forEach((node, extra) -> {
+                if (node == home.get() || !primaries.contains(node)) {
+                    extra.close();
+                }
+            });
         });
     }
 
@@ -52,8 +58,9 @@ final class Inbox {
      */
     void expectFrom(Node node) {
         loop.run(() -> {
-            if (node != home.get() && shortCuts.add(node)) {
+            if (node != home.get() && !shortCuts.containsKey(node)) {
                 Subscriber extra = new Subscriber(node);
+                shortCuts.put(node, extra);
                 var unused = extra.ended.thenRun(() -> loop.after(RETRY_NANOS, () -> shortCuts.remove(node)));
                 var unusedToo = listen(extra);
             }

@@ -93,7 +93,7 @@ final class RedisStore implements LockStore {
 
     @Override
     public CompletableFuture<List<Outcome>> renew(List<Claim> claims) {
-        inbox.follow();
+        inbox.follow(topology.primaries());
         return Futures.inChunks(
                 claims,
                 chunk -> topology.beforeRenewal(layout.lockSlot(chunk.get(0).name()))

@@ -38,9 +38,13 @@ class ClusterTest extends Failovers {
 
     @Override
     String name() {
+        return nameNear(8192);
+    }
+
+    private static String nameNear(int slot) {
         return IntStream.range(0, 1000)
                 .mapToObj(i -> "name" + i)
-                .filter(name -> LAYOUT.lockSlot(Name.of(name)) / 1024 == 8)
+                .filter(name -> LAYOUT.lockSlot(Name.of(name)) / 1024 == slot / 1024)
                 .findFirst()
                 .orElseThrow();
     }
@@ -73,17 +77,26 @@ class ClusterTest extends Failovers {
     }
 
     @Test
-    void aWaiterListensOnItsNamesOwnPrimary() {
+    void aWaiterListensOnItsNamesOwnPrimaryUntilThatStepsDown() {
         LockClient holder = clients.connect(group.url());
         LockClient rival = clients.connect(group.url());
-        for (String name : List.of("a", "b", "c", "d", "e", "f")) {
+        for (String name : List.of(nameNear(0), nameNear(8192), nameNear(16_000))) {
             Hold hold = hold(holder, name);
             CompletableFuture<Hold> waiter = waitFor(rival, name);
             Node primary = group.primaryOf(LAYOUT.lockSlot(Name.of(name)));
-            await().until(() -> RedisConsole.ask(primary, "PUBSUB", "CHANNELS").contains("holdfast:inbox:"));
+            await().until(() -> hasListener(primary));
             hold.close();
             assertTakesOver(waiter, hold);
         }
+        for (Node primary : List.of(group.leader(), group.primaryOf(16_000))) {
+            assertThat(hasListener(primary)).isTrue();
+            RedisConsole.ask(group.replicasOf(primary).get(0), "CLUSTER", "FAILOVER");
+            await().atMost(Duration.ofMinutes(1)).until(() -> !hasListener(primary));
+        }
+    }
+
+    private static boolean hasListener(Node node) {
+        return RedisConsole.ask(node, "PUBSUB", "CHANNELS").contains("holdfast:inbox:");
     }
 
     @Test
