@@ -120,7 +120,7 @@ final class Layout {
         return bytes(root + "sessions/" + Long.toHexString(lease));
     }
 
-    /** A key that is never written, and that every client may read. */
+    /** A key that is never written, and that every client may read and delete. */
     ByteSequence probe() {
         return session(0);
     }

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>A lease is renewed only in the Raft term that granted it.</b> A deposed leader can go on answering keep-alives,
  * and before etcd 3.4.31 and 3.5.13 it revokes, when it wakes, the leases that it saw run out. So a renewal counts only
- * if a linearizable read then shows the same term. After an election the session takes a lease that the old leader has
- * not seen, and the heartbeat moves the claims to it.
+ * if a write then commits in the same term. After an election the session takes a lease that the old leader has not
+ * seen, and the heartbeat moves the claims to it.
  *
  * <p><b>A Txn that went unanswered cannot land after a later one.</b> Each Txn belongs to an epoch, and runs only if the
  * session key holds no higher one. An unknown outcome starts a new epoch, which the next Txn stores.
@@ -93,7 +93,7 @@ final class Session {
                 .thenApply(reply -> reply.getTTL() > 0 ? reply.getHeader().getRaftTerm() : NO_TERM)
                 .exceptionallyCompose(
                         failure -> Failures.isLeaseGone(failure) ? completedFuture(NO_TERM) : failedFuture(failure))
-                .thenCompose(term -> term == lease.term ? isInForce(lease) : completedFuture(false))
+                .thenCompose(term -> term == lease.term ? commitsIn(term) : completedFuture(false))
                 .thenCompose(proved -> {
                     if (!proved) {
                         return replace(lease);
@@ -164,10 +164,14 @@ final class Session {
         }
     }
 
-    private CompletableFuture<Boolean> isInForce(Lease lease) {
+    /**
+     * A read would not prove it: before etcd 3.4.42, 3.5.28 and 3.6.9, a leader that was frozen can answer one alone.
+     * Deleting a key that never exists needs a majority, adds no revision, and is allowed when the quota is full.
+     */
+    private CompletableFuture<Boolean> commitsIn(long term) {
         return connection
-                .get(lease.key, GetOption.DEFAULT)
-                .thenApply(read -> read.getHeader().getRaftTerm() == lease.term && read.getCount() == 1);
+                .repeatable(client -> client.getKVClient().delete(layout.probe()))
+                .thenApply(reply -> reply.getHeader().getRaftTerm() == term);
     }
 
     private CompletableFuture<Lease> replace(@Nullable Lease old) {

@@ -13,9 +13,14 @@ import dev.holdfast.Finding;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.Mode;
+import dev.holdfast.spi.Outcome;
+import dev.holdfast.spi.Request;
 import dev.holdfast.tck.FaultProxy;
 import dev.holdfast.testbed.EtcdServer;
 import io.etcd.jetcd.KeyValue;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -103,6 +108,27 @@ class EtcdFaultTest extends OneServerTest {
             staysValid(hold, Duration.ofSeconds(1));
             proxy.heal();
             staysValid(hold, Duration.ofSeconds(3));
+        }
+    }
+
+    @Test
+    void aRenewalIsProvedByACommitThatAddsNoRevision() throws IOException {
+        String commits = "etcd_server_proposals_applied_total";
+        try (EtcdServer own = EtcdServer.start();
+                Admin operator = new Admin(own.leader());
+                BareStore bare = new BareStore(own.address(), "proved")) {
+            Claim claim = bare.claim("name", Mode.EXCLUSIVE);
+            bare.apply(Request.Action.ENQUEUE, claim);
+            long revision = operator.put("mark", "1");
+            long before = operator.metric(commits);
+            for (int i = 0; i < 20; i++) {
+                assertThat(bare.store.renew(List.of(claim)).join())
+                        .singleElement()
+                        .isInstanceOf(Outcome.Kept.class);
+            }
+
+            eventually().until(() -> operator.metric(commits) >= before + 20);
+            assertThat(operator.put("mark", "2")).isEqualTo(revision + 1);
         }
     }
 

@@ -214,7 +214,8 @@ class EtcdSpiTest extends OneServerTest {
 
             // A heartbeat with an older list finds the claim lapsed, and a check overtakes the sweep's delete.
             bare.skew.set(bare.store.lease().toNanos());
-            delayer.only = DeleteRangeRequest.class::isInstance;
+            delayer.only = request -> request instanceof DeleteRangeRequest delete
+                    && delete.getKey().toStringUtf8().contains("/locks/");
             delayer.armed.set(true);
             bare.store.renew(List.of()).join();
             Runnable delete = delayer.held.join();
