@@ -8,6 +8,7 @@ import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.StoreConfig;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.Client;
+import io.etcd.jetcd.Response;
 import io.etcd.jetcd.kv.GetResponse;
 import io.etcd.jetcd.options.GetOption;
 import io.grpc.Context;
@@ -90,6 +91,26 @@ final class Connection {
 
     CompletableFuture<GetResponse> get(ByteSequence key, GetOption option) {
         return repeatable(client -> client.getKVClient().get(key, option));
+    }
+
+    /**
+     * Learns the current term and revision. A read would not do: before etcd 3.4.42, 3.5.28 and 3.6.9, a leader that was
+     * frozen can answer one alone. Deleting a key that never exists needs a majority, adds no revision, and is allowed
+     * when the quota is full.
+     */
+    CompletableFuture<Response.Header> commitNothing() {
+        return repeatable(client -> client.getKVClient().delete(probe)).thenApply(Response::getHeader);
+    }
+
+    /** A read that fails if it may have missed an earlier write. */
+    CompletableFuture<GetResponse> getLatest(ByteSequence key) {
+        return commitNothing()
+                .thenCompose(commit -> get(key, GetOption.DEFAULT).thenApply(read -> {
+                    if (read.getHeader().getRevision() < commit.getRevision()) {
+                        throw new IllegalStateException("a member answered with stale data");
+                    }
+                    return read;
+                }));
     }
 
     /** Starts a call outside the thread's gRPC context, whose cancellation would end other callers' requests too. */

@@ -8,6 +8,7 @@ import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoredRecord;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.KeyValue;
+import io.etcd.jetcd.kv.GetResponse;
 import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.DeleteOption;
 import io.etcd.jetcd.options.GetOption;
@@ -46,8 +47,12 @@ final class Records {
         return duration.plusNanos(999_999_999).toSeconds();
     }
 
+    /** Holds stay valid on the strength of this read, so it must not be stale. */
     CompletableFuture<@Nullable StoredRecord> read(Name key) {
-        return find(layout.record(key), ATTEMPTS).<@Nullable StoredRecord>thenApply(Found::record);
+        return connection
+                .getLatest(layout.record(key))
+                .thenCompose(read -> found(read, ATTEMPTS))
+                .<@Nullable StoredRecord>thenApply(Found::record);
     }
 
     CompletableFuture<List<StoredRecord>> all() {
@@ -123,11 +128,13 @@ final class Records {
     }
 
     private CompletableFuture<Found> find(ByteSequence key, int attempts) {
-        return connection
-                .get(key, GetOption.DEFAULT)
-                .thenCompose(read -> read.getKvs().isEmpty()
-                        ? completedFuture(new Found(null, 0, 0))
-                        : age(read.getKvs().get(0), attempts));
+        return connection.get(key, GetOption.DEFAULT).thenCompose(read -> found(read, attempts));
+    }
+
+    private CompletableFuture<Found> found(GetResponse read, int attempts) {
+        return read.getKvs().isEmpty()
+                ? completedFuture(new Found(null, 0, 0))
+                : age(read.getKvs().get(0), attempts);
     }
 
     private CompletableFuture<Found> age(KeyValue stored, int attempts) {

@@ -164,14 +164,8 @@ final class Session {
         }
     }
 
-    /**
-     * A read would not prove it: before etcd 3.4.42, 3.5.28 and 3.6.9, a leader that was frozen can answer one alone.
-     * Deleting a key that never exists needs a majority, adds no revision, and is allowed when the quota is full.
-     */
     private CompletableFuture<Boolean> commitsIn(long term) {
-        return connection
-                .repeatable(client -> client.getKVClient().delete(layout.probe()))
-                .thenApply(reply -> reply.getHeader().getRaftTerm() == term);
+        return connection.commitNothing().thenApply(commit -> commit.getRaftTerm() == term);
     }
 
     private CompletableFuture<Lease> replace(@Nullable Lease old) {

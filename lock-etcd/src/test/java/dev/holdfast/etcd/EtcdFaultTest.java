@@ -15,17 +15,23 @@ import dev.holdfast.LockClient;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Mode;
+import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
 import dev.holdfast.tck.FaultProxy;
 import dev.holdfast.testbed.EtcdServer;
+import io.etcd.jetcd.Client;
 import io.etcd.jetcd.KeyValue;
+import io.grpc.ClientCall;
+import io.grpc.ForwardingClientCallListener.SimpleForwardingClientCallListener;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -129,6 +135,55 @@ class EtcdFaultTest extends OneServerTest {
 
             eventually().until(() -> operator.metric(commits) >= before + 20);
             assertThat(operator.put("mark", "2")).isEqualTo(revision + 1);
+        }
+    }
+
+    @Test
+    void aStaleAnswerIsNeverTakenForARecord() {
+        AtomicBoolean stale = new AtomicBoolean();
+        AtomicReference<Object> earlier = new AtomicReference<>();
+        Replies deposedLeader = new Replies("Range") {
+            @Override
+            <A> ClientCall.Listener<A> before(ClientCall.Listener<A> caller, ClientCall<?, A> call) {
+                return new SimpleForwardingClientCallListener<>(caller) {
+                    @Override
+                    @SuppressWarnings("unchecked")
+                    public void onMessage(A answer) {
+                        caller.onMessage((A) earlier.updateAndGet(kept -> stale.get() ? kept : answer));
+                    }
+                };
+            }
+        };
+        Name key = Name.of("record");
+        try (Client own = Client.builder()
+                        .endpoints("http://" + server.address())
+                        .interceptor(deposedLeader)
+                        .build();
+                BareStore reader = new BareStore(own, "stale");
+                BareStore writer = new BareStore(server.address(), "stale")) {
+            assertThat(reader.store.read(key).join()).isNull();
+            assertThat(writer.store.compareAndSet(key, null, "new", null).join())
+                    .isTrue();
+
+            stale.set(true);
+            assertThatThrownBy(reader.store.read(key)::join)
+                    .hasCauseInstanceOf(LockUnavailableException.class)
+                    .hasMessageContaining("stale data");
+            stale.set(false);
+            assertThat(reader.store.read(key).join().value()).isEqualTo("new");
+        }
+    }
+
+    @Test
+    void aSessionKeyDeletedByHandCostsNoHold() {
+        try (LockClient client = LockClient.connect(server.url() + "?lease=4s&namespace=keyless");
+                Hold kept = take(client, "kept")) {
+            List<KeyValue> sessions = admin.keys("holdfast/keyless/sessions/");
+            assertThat(sessions).hasSize(1);
+            admin.client.getKVClient().delete(sessions.get(0).getKey()).join();
+
+            take(client, "next").close();
+            staysValid(kept, Duration.ofSeconds(5));
         }
     }
 
