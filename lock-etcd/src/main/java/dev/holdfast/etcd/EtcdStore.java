@@ -56,6 +56,8 @@ final class EtcdStore implements LockStore {
                     .open()
                     .thenCompose(connected -> store.checkTxnLimit())
                     .thenCompose(checked -> store.session.ready())
+                    // A JVM's first renewal loads many classes, so it comes before any hold depends on it.
+                    .thenCompose(granted -> store.session.renew())
                     .join();
             return store;
         } catch (CompletionException e) {

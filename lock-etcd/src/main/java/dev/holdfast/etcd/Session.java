@@ -63,14 +63,17 @@ final class Session {
         return Duration.ofNanos(fastest.get());
     }
 
-    /** A lease with enough time left to claim on. Usually it takes no I/O. */
+    /**
+     * A lease that will outlast the wait for the next heartbeats. It takes I/O only if two were missed, as during a slow
+     * connect, before they have begun.
+     */
     CompletableFuture<Lease> ready() {
         CompletableFuture<Lease> next = replacing;
         if (next != null) {
             return next;
         }
         Lease lease = current;
-        return lease != null && !lease.retired && lease.expiresAt() - config.nanoTime() > lease.ttl.toNanos() / 4
+        return lease != null && !lease.retired && lease.expiresAt() - config.nanoTime() > lease.ttl.toNanos() / 5 * 3
                 ? completedFuture(lease)
                 : renew();
     }

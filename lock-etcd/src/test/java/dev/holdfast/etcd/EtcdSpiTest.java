@@ -153,6 +153,20 @@ class EtcdSpiTest extends OneServerTest {
     }
 
     @Test
+    void aLeaseThatAgedBeforeTheFirstHeartbeatIsRenewedForAClaim() {
+        try (BareStore bare = new BareStore(server.address(), "aged")) {
+            long lease = bare.store.lease().toNanos();
+            bare.skew.set(lease / 2);
+            long askedAt = System.nanoTime() + bare.skew.get();
+
+            assertThat(bare.apply(ENQUEUE, bare.claim("name", Mode.EXCLUSIVE)))
+                    .isInstanceOfSatisfying(
+                            Outcome.Granted.class,
+                            granted -> assertThat(granted.expiresAt() - askedAt).isGreaterThanOrEqualTo(lease));
+        }
+    }
+
+    @Test
     void theHeartbeatSweepsAForgottenClaimOnlyAfterItsPromisedTime() {
         try (BareStore bare = new BareStore(server.address(), "sweep")) {
             Claim kept = bare.claim("kept", Mode.EXCLUSIVE);
