@@ -155,10 +155,7 @@ class EtcdFaultTest extends OneServerTest {
             }
         };
         Name key = Name.of("record");
-        try (Client own = Client.builder()
-                        .endpoints("http://" + server.address())
-                        .interceptor(deposedLeader)
-                        .build();
+        try (Client own = Intercepted.client(server, deposedLeader);
                 BareStore reader = new BareStore(own, "stale");
                 BareStore writer = new BareStore(server.address(), "stale")) {
             assertThat(reader.store.read(key).join()).isNull();

@@ -97,10 +97,7 @@ class EtcdSpiTest extends OneServerTest {
     @EnumSource(names = {"ENQUEUE", "UPDATE", "RELEASE"})
     void aWriteThatLandsAfterItsReleaseLeavesTheKeysNextClaimAlone(Request.Action action) {
         Delayer delayer = new Delayer();
-        try (Client own = Client.builder()
-                        .endpoints("http://" + server.address())
-                        .interceptor(delayer)
-                        .build();
+        try (Client own = Intercepted.client(server, delayer);
                 BareStore bare = new BareStore(own, "late")) {
             Claim first = bare.claim("name", Mode.EXCLUSIVE);
             if (action != ENQUEUE) {
@@ -126,10 +123,7 @@ class EtcdSpiTest extends OneServerTest {
     @ValueSource(booleans = {false, true})
     void aBareDeleteThatLandsLateLeavesTheNamesNextClaimAlone(boolean timesOut) {
         Delayer delayer = new Delayer();
-        try (Client own = Client.builder()
-                        .endpoints("http://" + server.address())
-                        .interceptor(delayer)
-                        .build();
+        try (Client own = Intercepted.client(server, delayer);
                 BareStore bare = new BareStore(own, "late-delete")) {
             Claim first = bare.claim("name", Mode.EXCLUSIVE);
             bare.apply(ENQUEUE, first);
@@ -191,11 +185,7 @@ class EtcdSpiTest extends OneServerTest {
         admin.put("holdfast/entering/locks/name/two", "no claim");
         Delayer put = new Delayer();
         Delayer read = new Delayer();
-        try (Client own = Client.builder()
-                        .endpoints("http://" + server.address())
-                        .interceptor(put)
-                        .interceptor(read)
-                        .build();
+        try (Client own = Intercepted.client(server, put, read);
                 BareStore bare = new BareStore(own, "entering")) {
             Claim claim = bare.claim("name", Mode.EXCLUSIVE);
             put.armed.set(true);
@@ -216,10 +206,7 @@ class EtcdSpiTest extends OneServerTest {
     @Test
     void aClaimThatIsBeingSweptIsPromisedNoMoreTime() {
         Delayer delayer = new Delayer();
-        try (Client own = Client.builder()
-                        .endpoints("http://" + server.address())
-                        .interceptor(delayer)
-                        .build();
+        try (Client own = Intercepted.client(server, delayer);
                 BareStore bare = new BareStore(own, "swept")) {
             Claim claim = bare.claim("name", Mode.EXCLUSIVE);
             Outcome granted = bare.apply(ENQUEUE, claim);

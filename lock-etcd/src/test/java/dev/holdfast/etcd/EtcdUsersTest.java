@@ -99,10 +99,7 @@ class EtcdUsersTest {
             }
         };
         try (EtcdServer server = EtcdServer.start();
-                Client client = Client.builder()
-                        .endpoints("http://" + server.address())
-                        .interceptor(denial)
-                        .build();
+                Client client = Intercepted.client(server, denial);
                 BareStore bare = new BareStore(client, "doctor")) {
             assertThat(bare.store.diagnose().join())
                     .filteredOn(finding -> finding.subject().equals("version"))

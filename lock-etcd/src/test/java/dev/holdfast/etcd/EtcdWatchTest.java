@@ -34,10 +34,7 @@ class EtcdWatchTest {
     private static int namespaces;
 
     private final Events events = new Events();
-    private final Client client = Client.builder()
-            .endpoints("http://" + server.address())
-            .interceptor(events)
-            .build();
+    private final Client client = Intercepted.client(server, events);
     private final BareStore waiter = new BareStore(client, "watch" + ++namespaces);
     private final BareStore rival = new BareStore(server.address(), "watch" + namespaces);
 
