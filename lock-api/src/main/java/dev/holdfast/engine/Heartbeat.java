@@ -50,6 +50,14 @@ final class Heartbeat {
         beatAt = lastBeat + interval / 4;
     }
 
+    /** Counts the next beat from the start of a lease, which may be as old as a slow connect. */
+    void follow(long validUntil) {
+        long due = validUntil + session.marginNanos - link.leaseNanos + interval;
+        if (due - beatAt < 0) {
+            beatAt = due;
+        }
+    }
+
     /** Only a name's oldest waiting claim can be next. Many names are checked less often, to bound the load. */
     void recheck(long now) {
         Set<Name> names = new HashSet<>();

@@ -47,6 +47,7 @@ final class Registration implements Ticket.Owner {
     @Override
     public void granted() {
         StoreTicket registered = requireNonNull(ticket);
+        session.heartbeat.follow(registered.validUntil());
         session.watch.refresh(() -> {
             if (ticket == registered) {
                 term = new Term(bound(registered));

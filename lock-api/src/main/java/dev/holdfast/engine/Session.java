@@ -36,13 +36,13 @@ final class Session implements Claims {
     final Batcher batcher;
     final ControlWatch watch;
     final TokenWatch tokens;
+    final Heartbeat heartbeat;
 
     /** Taken off every lease, for clock drift and so that a loss is reported before a rival is granted. */
     final long marginNanos;
 
     private final Map<String, StoreTicket> tickets = new LinkedHashMap<>();
     private final Registration registration;
-    private final Heartbeat heartbeat;
     private final Outage outage = new Outage();
     private final Probe probe = new Probe(this);
     private final Runnable onRenewalFailure;

@@ -63,10 +63,7 @@ final class Session {
         return Duration.ofNanos(fastest.get());
     }
 
-    /**
-     * A lease that will outlast the wait for the next heartbeats. It takes I/O only if two were missed, as during a slow
-     * connect, before they have begun.
-     */
+    /** A lease that will outlast the wait for the next heartbeats. It takes I/O only if two were missed. */
     CompletableFuture<Lease> ready() {
         CompletableFuture<Lease> next = replacing;
         if (next != null) {
