@@ -160,7 +160,7 @@ public final class ClientBuilder implements LockClient.Builder {
 
     private <T> T withLink(StoreSettings store, Function<Link, T> work) {
         Scheduler scheduler = schedulers.get();
-        try (Link link = new Link(store, scheduler)) {
+        try (Link link = Link.open(store, scheduler)) {
             return work.apply(link);
         } finally {
             scheduler.close();

@@ -28,8 +28,8 @@ final class Cutover implements Migration {
     static Cutover open(UseCase useCase, StoreSettings target, Scheduler scheduler) {
         Link source = null;
         try {
-            source = new Link(useCase.store(), scheduler);
-            return new Cutover(useCase, source, new Link(target, scheduler));
+            source = Link.open(useCase.store(), scheduler);
+            return new Cutover(useCase, source, Link.open(target, scheduler));
         } catch (RuntimeException e) {
             if (source != null) {
                 source.close();

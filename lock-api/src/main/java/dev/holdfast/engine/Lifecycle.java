@@ -50,7 +50,7 @@ final class Lifecycle {
     }
 
     private Link link(StoreSettings settings) {
-        Link link = new Link(settings, scheduler);
+        Link link = Link.open(settings, scheduler);
         links.add(link);
         return link;
     }

@@ -34,7 +34,19 @@ final class Link implements AutoCloseable {
     private final AtomicLong lastId = new AtomicLong();
     private volatile LockStore.@Nullable Listener listener;
 
-    Link(StoreSettings settings, Scheduler scheduler) {
+    /** Tries twice: on a busy machine, a JVM can spend the first try's timeout loading the store's client library. */
+    static Link open(StoreSettings settings, Scheduler scheduler) {
+        try {
+            return new Link(settings, scheduler);
+        } catch (LockUnavailableException e) {
+            if (Thread.currentThread().isInterrupted()) {
+                throw e;
+            }
+            return new Link(settings, scheduler);
+        }
+    }
+
+    private Link(StoreSettings settings, Scheduler scheduler) {
         String clientId = scheduler.newId();
         this.settings = settings;
         this.scheduler = scheduler;

@@ -20,7 +20,7 @@ public interface Backend {
      * answer, and leaves nothing open when it throws. No exception or cause may show a secret.
      *
      * @throws dev.holdfast.LockConfigException for bad options or credentials, or a server that is unsafe to lock on
-     * @throws dev.holdfast.LockUnavailableException if the server cannot be reached
+     * @throws dev.holdfast.LockUnavailableException if the server cannot be reached. The engine then tries once more
      */
     LockStore open(StoreConfig config, LockStore.Listener listener);
 }

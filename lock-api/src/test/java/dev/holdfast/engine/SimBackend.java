@@ -49,6 +49,7 @@ final class SimBackend implements Backend {
         String space = config.path() + (config.namespace().equals("default") ? "" : "/" + config.namespace());
         Wire wire = machine.wire(space);
         wire.begin(Call.OPEN);
+        wire.opening.accept(config);
         wire.listener = listener;
         wire.open++;
         return new Remote(space, new MemStore(world.space(space), config, new Notices(listener)));

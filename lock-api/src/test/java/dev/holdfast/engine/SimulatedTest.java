@@ -117,7 +117,7 @@ abstract class SimulatedTest {
         World.Machine machine = world.new Machine();
         Settings settings = new Settings(new Backends(List.of(new SimBackend(world, machine))));
         settings.set("holdfast.url", "sim:" + space);
-        return new Link(settings.resolve().get(0).store(), machine).store;
+        return Link.open(settings.resolve().get(0).store(), machine).store;
     }
 
     void setControl(String space, @Nullable String value) {

@@ -8,6 +8,7 @@ import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.Request.Action;
+import dev.holdfast.spi.StoreConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -44,6 +46,9 @@ final class Wire {
     final Map<Call, Long> lateReplies = new EnumMap<>(Call.class);
 
     final Map<Call, Integer> calls = new EnumMap<>(Call.class);
+
+    /** Sees each opening, and may fail it. */
+    Consumer<StoreConfig> opening = config -> {};
 
     /** The requests that have arrived. */
     final List<Request> requests = new ArrayList<>();

@@ -26,9 +26,6 @@ final class Connection {
     private static final int ATTEMPTS = 4;
     private static final int MAX_OVERDUE = 256;
 
-    /** The first connection of a JVM can spend its whole timeout loading gRPC and Netty. */
-    private static volatile boolean classesLoaded;
-
     private final @Nullable Client borrowed;
     private final @Nullable Members members;
     private final ByteSequence probe;
@@ -58,10 +55,7 @@ final class Connection {
     }
 
     CompletableFuture<?> open() {
-        boolean cold = !classesLoaded;
-        return reach().exceptionallyCompose(
-                        failure -> cold && Failures.isTimeout(failure) ? reach() : failedFuture(failure))
-                .whenComplete((reached, failure) -> classesLoaded = true);
+        return members == null ? repeatable(this::probe) : members.choose();
     }
 
     Client client() {
@@ -156,10 +150,6 @@ final class Connection {
                 : members.choose()
                         .handle((chosen, failure) -> true)
                         .completeOnTimeout(true, members.raceNanos(), NANOSECONDS);
-    }
-
-    private CompletableFuture<Boolean> reach() {
-        return (members == null ? repeatable(this::probe) : members.choose()).thenApply(reached -> true);
     }
 
     private CompletableFuture<GetResponse> probe(Client client) {

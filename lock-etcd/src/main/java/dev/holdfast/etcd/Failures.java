@@ -38,7 +38,7 @@ final class Failures {
         return says(failure, "requested lease not found");
     }
 
-    static boolean isTimeout(Throwable failure) {
+    private static boolean isTimeout(Throwable failure) {
         return Throwables.getRootCause(failure) instanceof TimeoutException
                 || code(failure) == Status.Code.DEADLINE_EXCEEDED;
     }

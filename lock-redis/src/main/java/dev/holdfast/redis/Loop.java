@@ -19,9 +19,6 @@ import org.redisson.client.protocol.RedisCommands;
 
 /** A store's one thread. It does the I/O, runs the timers (Redisson's too), and owns the state of every connection. */
 final class Loop implements Timer {
-    /** The first connection of a JVM can spend its whole timeout loading Netty and Redisson, so it has two tries. */
-    private static volatile boolean classesLoaded;
-
     @SuppressWarnings("deprecation") // Its successor is not in Netty 4.1, which applications still bring.
     final EventLoopGroup group =
             new io.netty.channel.nio.NioEventLoopGroup(1, new DefaultThreadFactory("holdfast-redis", true));
@@ -36,25 +33,6 @@ final class Loop implements Timer {
 
     /** Opens a store on a new loop, which is closed again if that fails. */
     static <T> T open(Function<Loop, T> opening) {
-        try {
-            return open(opening, !classesLoaded);
-        } finally {
-            classesLoaded = true;
-        }
-    }
-
-    static <T> T open(Function<Loop, T> opening, boolean cold) {
-        try {
-            return attempt(opening);
-        } catch (LockUnavailableException e) {
-            if (cold) {
-                return attempt(opening);
-            }
-            throw e;
-        }
-    }
-
-    private static <T> T attempt(Function<Loop, T> opening) {
         Loop loop = new Loop();
         try {
             return opening.apply(loop);

@@ -147,11 +147,8 @@ final class Connection {
         if (curator.blockUntilConnected((int) millis, MILLISECONDS)) {
             return;
         }
-        // On a busy machine, a JVM's first handshake can spend the whole timeout loading Netty and the ciphers.
-        if (tls != null
-                && tls.isListening(config, servers().get(0))
-                && curator.blockUntilConnected((int) millis, MILLISECONDS)) {
-            return;
+        if (tls != null) {
+            tls.explain(config, servers().get(0));
         }
         throw new LockUnavailableException(
                 "Cannot reach ZooKeeper at " + config + " within " + millis + " ms. Check the"

@@ -72,16 +72,11 @@ final class Tls {
         return file;
     }
 
-    /**
-     * Whether the server accepts connections. It throws if a handshake fails: the ZooKeeper client only logs why, and
-     * tries again for ever.
-     */
-    boolean isListening(StoreConfig config, InetSocketAddress server) {
-        boolean accepted = false;
+    /** Throws if a handshake fails. The ZooKeeper client only logs why, and tries again for ever. */
+    void explain(StoreConfig config, InetSocketAddress server) {
         int millis = (int) Math.min(1000, config.timeout().toMillis());
         try (Socket plain = new Socket()) {
             plain.connect(new InetSocketAddress(server.getHostString(), server.getPort()), millis);
-            accepted = true;
             plain.setSoTimeout(millis);
             try (SSLSocket socket = (SSLSocket)
                     context.getSocketFactory().createSocket(plain, server.getHostString(), server.getPort(), true)) {
@@ -99,7 +94,6 @@ final class Tls {
         } catch (IOException ignored) {
             // Not a matter of certificates.
         }
-        return accepted;
     }
 
     private static String reason(StoreConfig config, Throwable failure) {
