@@ -10,6 +10,7 @@ import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoreConfig;
+import java.io.File;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -211,6 +212,17 @@ public final class StoreSettings {
         @Override
         public boolean booleanOption(String key, boolean fallback) {
             return Boolean.parseBoolean(matching(key, String.valueOf(fallback), "(?i)true|false", "true or false"));
+        }
+
+        @Override
+        public @Nullable File fileOption(String key) {
+            String path = options.get(key);
+            File file = path == null ? null : new File(path);
+            if (file != null && !(file.isFile() && file.canRead())) {
+                throw new LockConfigException("Cannot read " + key + " of " + this + ": it names no readable file."
+                        + " Give the file's path, not its content.");
+            }
+            return file;
         }
 
         @Override

@@ -1,5 +1,6 @@
 package dev.holdfast.spi;
 
+import java.io.File;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +43,10 @@ public interface StoreConfig {
 
     /** An option written as {@code true} or {@code false}. */
     boolean booleanOption(String key, boolean fallback);
+
+    /** An option that names a readable file; null if it is not set. No error shows it: it may be a pasted key. */
+    @Nullable
+    File fileOption(String key);
 
     /**
      * Whether {@code layout=native} is set: users' names are then stored as the store's usual lock library stores them.

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.holdfast.LockConfigException;
-import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoreConfig;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.ClientBuilder;
@@ -68,9 +67,9 @@ final class Dialer {
     }
 
     private static @Nullable SslContext tls(StoreConfig config) {
-        File authority = file(config, "tls-ca");
-        File certificate = file(config, "tls-cert");
-        File key = file(config, "tls-key");
+        File authority = config.fileOption("tls-ca");
+        File certificate = config.fileOption("tls-cert");
+        File key = config.fileOption("tls-key");
         boolean hasFiles = authority != null || certificate != null || key != null;
         if (!config.booleanOption("tls", hasFiles)) {
             if (hasFiles) {
@@ -91,20 +90,6 @@ final class Dialer {
             throw new LockConfigException("Cannot set up TLS for " + config + " (" + e.getMessage()
                     + "). The files must be PEM, and the key PKCS#8, as 'openssl pkcs8 -topk8 -nocrypt' writes it.");
         }
-    }
-
-    private static @Nullable File file(StoreConfig config, String option) {
-        String path = config.option(option);
-        if (path == null) {
-            return null;
-        }
-        File file = new File(path);
-        if (!file.isFile() || !file.canRead()) {
-            // The value is not shown: it may be a key that was pasted in place of its path.
-            throw new LockConfigException("The option " + Name.quote(option) + " of " + config
-                    + " names no file that can be read. Give the path of a PEM file.");
-        }
-        return file;
     }
 
     /** Ends each call but a watch at the timeout, and has its answer handled on the thread that read it. */

@@ -8,6 +8,7 @@ import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.Request.Action;
 import dev.holdfast.spi.StoreConfig;
+import java.io.File;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HexFormat;
@@ -145,6 +146,11 @@ final class Bare implements AutoCloseable, LockStore.Listener {
         @Override
         public boolean booleanOption(String key, boolean fallback) {
             return fallback;
+        }
+
+        @Override
+        public File fileOption(String key) {
+            return null;
         }
 
         @Override

@@ -1,5 +1,7 @@
 package dev.holdfast.redis;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoreConfig;
@@ -31,13 +33,13 @@ abstract class Tls extends SslContext {
         }
         if (authority != null) {
             settings.setSslTrustManagerFactory(
-                    read("tls-ca", authority, file -> buildTrustManagerFactory(file, null, null)));
+                    read(config, "tls-ca", file -> buildTrustManagerFactory(file, null, null)));
         }
         if (certificate != null && key != null) {
-            var chain = read("tls-cert", certificate, SslContext::toX509Certificates);
+            var chain = read(config, "tls-cert", SslContext::toX509Certificates);
             settings.setSslKeyManagerFactory(read(
+                    config,
                     "tls-key",
-                    key,
                     file -> buildKeyManagerFactory(chain, null, toPrivateKey(file, null), null, null, null)));
         }
         return on;
@@ -47,12 +49,13 @@ abstract class Tls extends SslContext {
         T read(File file) throws IOException, GeneralSecurityException;
     }
 
-    private static <T> T read(String option, String path, Reader<T> reader) {
+    private static <T> T read(StoreConfig config, String option, Reader<T> reader) {
+        File file = requireNonNull(config.fileOption(option));
         try {
-            return reader.read(new File(path));
+            return reader.read(file);
         } catch (IOException | GeneralSecurityException | IllegalArgumentException e) {
-            throw new LockConfigException("Cannot read " + option + " " + Name.quote(path) + ": " + e.getMessage()
-                    + ". It must be a PEM file, and a key must be unencrypted PKCS8.");
+            throw new LockConfigException("Cannot read " + option + " " + Name.quote(file.getPath()) + ": "
+                    + e.getMessage() + ". It must be a PEM file, and a key must be unencrypted PKCS8.");
         }
     }
 }

@@ -11,6 +11,7 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.testbed.Certificates;
 import dev.holdfast.testbed.Ports;
 import dev.holdfast.testbed.RedisConsole;
 import dev.holdfast.testbed.RedisServer;
@@ -48,6 +49,23 @@ class ConnectTest {
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining(message);
         assertThat(RedisConsole.ask(server.leader(), "DBSIZE")).isEqualTo("0");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"tls-ca", "tls-cert", "tls-key"})
+    void aKeyThatWasPastedInPlaceOfItsPathIsNotShown(String option) {
+        Certificates certificates = clients.add(Certificates.create());
+        Certificates.Identity client = certificates.client("shop");
+        LockClient.Builder builder = LockClient.builder()
+                .url("rediss://127.0.0.1:" + Ports.free())
+                .set("holdfast.tls-cert", client.certificate().toString())
+                .set("holdfast.tls-key", client.key().toString())
+                .set("holdfast." + option, "-----BEGIN PRIVATE KEY-----\nMIGHAgEA\n-----END PRIVATE KEY-----");
+        assertThatThrownBy(builder::build)
+                .isInstanceOf(LockConfigException.class)
+                .hasMessageContaining("Cannot read " + option)
+                .hasMessageNotContaining("MIGHAgEA")
+                .hasNoCause();
     }
 
     @ParameterizedTest

@@ -1,7 +1,6 @@
 package dev.holdfast.zookeeper;
 
 import dev.holdfast.LockConfigException;
-import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoreConfig;
 import java.io.File;
 import java.io.IOException;
@@ -31,8 +30,8 @@ final class Tls {
 
     /** Turns TLS on in {@code client} if the options ask for it, and otherwise returns null. */
     static @Nullable Tls configure(StoreConfig config, ZKClientConfig client) {
-        String authority = config.option(AUTHORITY);
-        String keyStore = config.option(KEY_STORE);
+        File authority = config.fileOption(AUTHORITY);
+        File keyStore = config.fileOption(KEY_STORE);
         String password = config.option(KEY_STORE_PASSWORD);
         boolean implied = authority != null || keyStore != null || password != null;
         if (!config.booleanOption(ENABLED, implied)) {
@@ -48,11 +47,11 @@ final class Tls {
             client.setProperty(names.getSslHostnameVerificationEnabledProperty(), "true");
             client.setProperty(names.getSslAllowReverseDnsLookupProperty(), "false");
             if (authority != null) {
-                client.setProperty(names.getSslTruststoreLocationProperty(), readable(AUTHORITY, authority));
+                client.setProperty(names.getSslTruststoreLocationProperty(), authority.getPath());
                 client.setProperty(names.getSslTruststoreTypeProperty(), "PEM");
             }
             if (keyStore != null) {
-                client.setProperty(names.getSslKeystoreLocationProperty(), readable(KEY_STORE, keyStore));
+                client.setProperty(names.getSslKeystoreLocationProperty(), keyStore.getPath());
                 client.setProperty(names.getSslKeystorePasswdProperty(), password == null ? "" : password);
             }
             return new Tls(names.createSSLContext(client));
@@ -61,15 +60,6 @@ final class Tls {
                     + AUTHORITY + " is a PEM file; " + KEY_STORE + " is a .p12, .jks or .pem file, which "
                     + KEY_STORE_PASSWORD + " opens.");
         }
-    }
-
-    private static String readable(String option, String file) {
-        if (!new File(file).isFile() || !new File(file).canRead()) {
-            // A key store's value may be a private key that was pasted in place of its path.
-            String shown = option.equals(KEY_STORE) ? "the file" : Name.quote(file);
-            throw new LockConfigException("Cannot read " + shown + ", which " + option + " names");
-        }
-        return file;
     }
 
     /** Throws if a handshake fails. The ZooKeeper client only logs why, and tries again for ever. */

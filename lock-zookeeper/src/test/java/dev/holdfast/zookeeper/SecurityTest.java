@@ -189,7 +189,7 @@ class SecurityTest {
     void badOptionsAreRefusedWithoutShowingASecret() {
         assertRefused(secure.url().replace(Certificates.PASSWORD, "wrong-secret"), "Cannot load the TLS files");
         assertRefused(secure.url() + "&tls=false", "tls=false");
-        assertRefused(plain.url() + "?tls-ca=/no/such/file.pem", "Cannot read '/no/such/file.pem'");
+        assertRefused(plain.url() + "?tls-ca=a-pasted-secret", "Cannot read tls-ca");
         assertRefused(plain.url() + "?tls-keystore=a-pasted-secret", "tls-keystore");
         assertRefused(plain.url() + "?password=wrong-secret", "username");
         assertRefused(plain.url() + "/zookeeper", "not a path");
