@@ -97,9 +97,9 @@ final class Connection {
     }
 
     /** A read that fails if it may have missed an earlier write. */
-    CompletableFuture<GetResponse> getLatest(ByteSequence key) {
+    CompletableFuture<GetResponse> getLatest(ByteSequence key, GetOption option) {
         return commitNothing()
-                .thenCompose(commit -> get(key, GetOption.DEFAULT).thenApply(read -> {
+                .thenCompose(commit -> get(key, option).thenApply(read -> {
                     if (read.getHeader().getRevision() < commit.getRevision()) {
                         throw new IllegalStateException("a member answered with stale data");
                     }

@@ -43,7 +43,11 @@ final class Queues {
     }
 
     CompletableFuture<List<StoredClaim>> claims(Name name) {
-        return connection.get(layout.queue(name), PREFIX).thenCompose(read -> {
+        // A stale roll of clients could hide one from a cutover.
+        CompletableFuture<GetResponse> keys = name.isReserved()
+                ? connection.getLatest(layout.queue(name), PREFIX)
+                : connection.get(layout.queue(name), PREFIX);
+        return keys.thenCompose(read -> {
             List<Entry> queue = layout.entries(name, read.getKvs());
             // Every client reads the queue of a reserved name as it connects, and has no use for its leases.
             return leasesLeft(name.isReserved() ? List.of() : queue).thenApply(left -> {

@@ -50,7 +50,7 @@ final class Records {
     /** Holds stay valid on the strength of this read, so it must not be stale. */
     CompletableFuture<@Nullable StoredRecord> read(Name key) {
         return connection
-                .getLatest(layout.record(key))
+                .getLatest(layout.record(key), GetOption.DEFAULT)
                 .thenCompose(read -> found(read, ATTEMPTS))
                 .<@Nullable StoredRecord>thenApply(Found::record);
     }

@@ -139,7 +139,7 @@ class EtcdFaultTest extends OneServerTest {
     }
 
     @Test
-    void aStaleAnswerIsNeverTakenForARecord() {
+    void aStaleAnswerIsNeverTakenForARecordOrTheRoll() {
         AtomicBoolean stale = new AtomicBoolean();
         AtomicReference<Object> earlier = new AtomicReference<>();
         Replies deposedLeader = new Replies("Range") {
@@ -165,6 +165,8 @@ class EtcdFaultTest extends OneServerTest {
             stale.set(true);
             assertThatThrownBy(reader.store.read(key)::join)
                     .hasCauseInstanceOf(LockUnavailableException.class)
+                    .hasMessageContaining("stale data");
+            assertThatThrownBy(reader.store.claims(Name.reserved("clients"))::join)
                     .hasMessageContaining("stale data");
             stale.set(false);
             assertThat(reader.store.read(key).join().value()).isEqualTo("new");
