@@ -1,5 +1,6 @@
 package dev.holdfast.engine;
 
+import dev.holdfast.BackendInfo;
 import dev.holdfast.config.Durations;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
@@ -43,7 +44,7 @@ record Footing(boolean nativeLayout, List<String> voters, long graceMillis, long
 
     /** How the two differ and what to do about it, if they would not exclude each other. */
     @Nullable
-    String conflictWith(Footing other) {
+    String conflictWith(Footing other, BackendInfo backend) {
         if (nativeLayout != other.nativeLayout) {
             return "This one uses the " + (nativeLayout ? "native" : "default")
                     + " layout, and the other does not. Give"
@@ -59,12 +60,16 @@ record Footing(boolean nativeLayout, List<String> voters, long graceMillis, long
         long lease = Math.max(leaseMillis, other.leaseMillis);
         long grace = Math.min(graceMillis, other.graceMillis);
         if (grace > 0 && lease > grace) {
+            String option = backend.options().stream()
+                    .filter(key -> key.endsWith("-grace"))
+                    .findAny()
+                    .orElse("grace");
             return (grace == graceMillis ? "The other's lease is " : "This one's lease is ") + show(lease) + ", but "
-                    + (grace == graceMillis ? "this one's" : "the other's") + " restart-grace is only " + show(grace)
-                    + ", so a holder could outlast a restart. "
+                    + (grace == graceMillis ? "this one's " : "the other's ") + option + " is only " + show(grace)
+                    + ", so a holder could outlast it. "
                     + (grace == graceMillis
-                            ? "Set restart-grace=" + show(lease) + " on this client."
-                            : "Raise restart-grace on every node first, and then the lease.");
+                            ? "Set " + option + "=" + show(lease) + " on this client."
+                            : "Raise " + option + " on every node first, and then the lease.");
         }
         return null;
     }

@@ -87,7 +87,7 @@ final class Lifecycle {
         session.register();
         Footing mine = Footing.of(link);
         for (Member member : link.members(useCase.scope())) {
-            String conflict = mine.conflictWith(member.footing());
+            String conflict = mine.conflictWith(member.footing(), link.settings.info());
             if (conflict != null) {
                 throw new LockConfigException("This client and another (" + Member.list(List.of(member))
                         + ") would not exclude each other on " + link + ". " + conflict);

@@ -124,8 +124,8 @@ public interface LockStore extends AutoCloseable {
      *
      * @param voters the servers, as {@code host:port} in any order, if a majority of the configured ones decides. Every
      *     client must list the same
-     * @param grace the {@code restart-grace}: how long this client grants nothing after the store may have lost claims.
-     *     No client's lease may be longer. Zero exempts this client
+     * @param grace how long this client grants nothing after the store may have lost claims, as set by an option whose
+     *     name ends in {@code -grace}. No client's lease may be longer. Zero exempts this client
      */
     record Assumptions(List<String> voters, Duration grace) {}
 

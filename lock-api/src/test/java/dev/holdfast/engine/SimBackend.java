@@ -41,7 +41,11 @@ final class SimBackend implements Backend {
     @Override
     public BackendInfo info() {
         return new BackendInfo(
-                "sim", Set.of("sim"), Consistency.CONSENSUS, Set.of(Capability.values()), Set.of("layout"));
+                "sim",
+                Set.of("sim"),
+                Consistency.CONSENSUS,
+                Set.of(Capability.values()),
+                Set.of("layout", "restart-grace"));
     }
 
     @Override

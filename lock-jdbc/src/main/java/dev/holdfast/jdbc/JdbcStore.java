@@ -184,6 +184,11 @@ final class JdbcStore implements LockStore {
     }
 
     @Override
+    public Assumptions assumptions() {
+        return new Assumptions(List.of(), server.grace());
+    }
+
+    @Override
     public Duration lease() {
         return sessions.lease();
     }

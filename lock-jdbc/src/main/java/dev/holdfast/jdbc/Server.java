@@ -61,6 +61,10 @@ final class Server {
         }
     }
 
+    Duration grace() {
+        return grace;
+    }
+
     /** Checks the server, and creates the tables if they are absent. */
     Term admit() throws SQLException {
         Settings settings = settings();
@@ -79,6 +83,7 @@ final class Server {
             throw new LockConfigException("The holdfast_ tables in " + config + " have layout " + state.number(0)
                     + ", but this release knows layout " + LAYOUT + ". Upgrade Holdfast.");
         }
+        refuseUngranted();
         if (!state.isNull(2) && !state.text(1).equals(state.text(2))) {
             long graceMs = Math.max(grace.toMillis(), config.lease().toMillis());
             database.run("adopt", Map.of("graceMs", graceMs, "jump", JUMP, "perSecond", CLAIMS_PER_SECOND));
@@ -120,6 +125,17 @@ final class Server {
         if (number < (database.dialect() == Dialect.MARIADB ? 1005 : 800)) {
             throw new LockConfigException(config + " has version " + version + ", but Holdfast needs MySQL 8.0, whose"
                     + " sequences survive a restart, or MariaDB 10.5, which has INSERT ... RETURNING.");
+        }
+    }
+
+    private void refuseUngranted() throws SQLException {
+        List<Row> denied = database.dialect().isPostgres()
+                ? database.run("sequence-denied", Map.of()).rows()
+                : List.of();
+        if (!denied.isEmpty()) {
+            throw new LockConfigException("This account cannot move Holdfast's sequence in " + config
+                    + ", so a restore could make tokens fall. Run GRANT UPDATE ON SEQUENCE "
+                    + denied.get(0).text(0) + " TO the account.");
         }
     }
 

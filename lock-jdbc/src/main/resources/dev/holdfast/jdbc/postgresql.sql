@@ -80,7 +80,20 @@ DELETE FROM holdfast_session WHERE server_id <> {this-server};
 
 -- Sessions
 
+--# sequence
+pg_get_serial_sequence('holdfast_lock', 'seq')
+
+--# sequence-denied
+SELECT {sequence} WHERE NOT has_sequence_privilege({sequence}, 'UPDATE');
+
+-- A restore takes the sequence back, so the first session moves it up to the clock. setval could undo a concurrent
+-- nextval, so it runs only while no session is live, and the row's lock keeps one from opening.
 --# open-session
+SELECT id FROM holdfast_server WHERE id = 1 FOR UPDATE;
+SELECT setval({sequence}, due)
+FROM CAST(date_part('epoch', clock_timestamp() - timestamptz '2026-01-01 00:00+00') * :perSecond AS bigint) due
+WHERE NOT EXISTS (SELECT FROM holdfast_session WHERE expires_at > clock_timestamp())
+  AND nextval({sequence}) < due - :perSecond;
 INSERT INTO holdfast_session
 SELECT :id, server_id, token_base, :leaseMs, clock_timestamp() + interval '1 millisecond' * :leaseMs
 FROM holdfast_server WHERE id = 1 AND token_base = :base AND server_id = {this-server}

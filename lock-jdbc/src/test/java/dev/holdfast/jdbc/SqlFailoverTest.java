@@ -112,9 +112,41 @@ class SqlFailoverTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(Db.class)
+    void aLeaseAboveALiveClientsGraceIsRefused(Db db) {
+        String url = db.fresh();
+        LockClient.Builder longer = Db.client(url).lease(Duration.ofSeconds(60)).set("holdfast.failover-grace", "60s");
+        try (LockClient usual = Db.client(url).build()) {
+            assertThatThrownBy(longer::build)
+                    .isInstanceOf(LockConfigException.class)
+                    .hasMessageContaining("Raise failover-grace on every node first");
+            assertThat(usual.status().get(0).available()).isTrue();
+        }
+    }
+
     @Test
-    void tokensRiseAfterMariaDbsSequenceWentBack() {
-        String url = Db.MARIADB.fresh();
+    void postgresLeavesTheSequenceAloneWhileASessionIsLive() {
+        String url = Db.POSTGRES.fresh();
+        String drawn = "SELECT last_value FROM holdfast_lock_seq_seq";
+        Db.client(url).build().close();
+        Db.sql(
+                url,
+                "ALTER SEQUENCE holdfast_lock_seq_seq RESTART",
+                "INSERT INTO holdfast_session SELECT 'live', server_id, token_base, 10000, now() + interval '1 hour'"
+                        + " FROM holdfast_server");
+        Db.client(url).build().close();
+        assertThat(Long.parseLong(Db.sql(url, drawn).get(0))).isLessThan(100);
+
+        Db.sql(url, "UPDATE holdfast_session SET expires_at = now()");
+        Db.client(url).build().close();
+        assertThat(Long.parseLong(Db.sql(url, drawn).get(0))).isGreaterThan(1L << 30);
+    }
+
+    @ParameterizedTest
+    @EnumSource(Db.class)
+    void tokensRiseAfterTheSequenceWentBack(Db db) {
+        String url = db.fresh();
         long last = 0;
         for (int round = 0; round < 3; round++) {
             try (LockClient client = Db.client(url).build()) {
@@ -125,7 +157,7 @@ class SqlFailoverTest {
                     }
                 }
             }
-            Db.sql(url, "TRUNCATE holdfast_lock");
+            Db.sql(url, "TRUNCATE holdfast_lock" + db.pick("", " RESTART IDENTITY"));
         }
     }
 }

@@ -61,6 +61,13 @@ class SqlSetupTest {
         for (String table : List.of("lock", "session", "record", "server")) {
             Db.sql(url, "GRANT SELECT, INSERT, UPDATE, DELETE ON holdfast_" + table + " TO " + account);
         }
+        if (db == Db.POSTGRES) {
+            String grant = "GRANT UPDATE ON SEQUENCE public.holdfast_lock_seq_seq TO ";
+            assertThatThrownBy(least::build)
+                    .isInstanceOf(LockConfigException.class)
+                    .hasMessageContaining(grant);
+            Db.sql(url, grant + account);
+        }
         try (LockClient first = least.build();
                 LockClient second = least.build()) {
             Hold held = first.lock("a").acquireAsync(Db.PATIENCE).join();
