@@ -33,8 +33,9 @@ public interface DistributedLock {
 
     /**
      * Waits without blocking. The hold belongs to no thread and never re-enters. Cancelling or completing the returned
-     * future, or one derived from it, withdraws the claim. The future completes on a callback thread, where blocking is
-     * harmless. The hold renews until it is closed: {@link #callAsync} sees to that however the work ends.
+     * future, or one derived from it, withdraws the claim. A timed {@code get} does not, nor does ending a chain that
+     * calls this inside {@code thenCompose}. The future completes on a callback thread, where blocking is harmless. The
+     * hold renews until it is closed: {@link #callAsync} sees to that however the work ends.
      */
     CompletableFuture<Hold> acquireAsync(Duration wait);
 
