@@ -58,6 +58,7 @@ final class Client implements LockClient {
                 routes.add(lifecycle.connect());
                 lifecycles.add(lifecycle);
             }
+            Routing.check(routes);
         } catch (RuntimeException e) {
             close();
             throw e;
