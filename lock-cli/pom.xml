@@ -146,7 +146,7 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <excludeGroupIds>dev.holdfast</excludeGroupIds>
-              <includes>README,LICENSE*,NOTICE*,META-INF/*LICENSE*,META-INF/*NOTICE*,META-INF/license*/**</includes>
+              <includes>README,LICENSE*,NOTICE*,META-INF/*LICENSE*,META-INF/*NOTICE*,META-INF/COPYRIGHT,META-INF/license*/**</includes>
               <useSubDirectoryPerArtifact>true</useSubDirectoryPerArtifact>
               <stripVersion>true</stripVersion>
               <outputDirectory>${project.build.outputDirectory}/META-INF/third-party</outputDirectory>
@@ -199,6 +199,7 @@
                     <exclude>NOTICE*</exclude>
                     <exclude>META-INF/*LICENSE*</exclude>
                     <exclude>META-INF/*NOTICE*</exclude>
+                    <exclude>META-INF/COPYRIGHT</exclude>
                     <exclude>META-INF/license*/**</exclude>
                     <!-- The demo's server compresses nothing, so it never loads Snappy's native code. -->
                     <exclude>org/xerial/snappy/native/**</exclude>
