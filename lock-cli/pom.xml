@@ -191,6 +191,7 @@
                     <exclude>META-INF/*.DSA</exclude>
                     <exclude>META-INF/INDEX.LIST</exclude>
                     <exclude>META-INF/DEPENDENCIES</exclude>
+                    <exclude>META-INF/versions/*/OSGI-INF/**</exclude>
                     <exclude>META-INF/maven/**</exclude>
                     <exclude>META-INF/native-image/**</exclude>
                     <!-- These would overwrite each other. Each library's are in META-INF/third-party. -->
