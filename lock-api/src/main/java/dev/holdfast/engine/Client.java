@@ -213,7 +213,7 @@ final class Client implements LockClient {
     public Map<String, List<Finding>> diagnose() {
         Map<String, List<Finding>> findings = new LinkedHashMap<>();
         routes.forEach(
-                route -> findings.put(route.useCase.name(), inspector(route).diagnose()));
+                route -> findings.put(route.useCase.name(), inspector(route).diagnose(route.useCase.scope())));
         return findings;
     }
 

@@ -111,7 +111,7 @@ public final class ClientBuilder implements LockClient.Builder {
     private List<Finding> diagnose(UseCase useCase, StoreSettings store) {
         try {
             return withLink(store, link -> {
-                List<Finding> findings = new ArrayList<>(new Inspector(link).diagnose());
+                List<Finding> findings = new ArrayList<>(new Inspector(link).diagnose(useCase.scope()));
                 if (useCase.target() == null && findings.stream().noneMatch(f -> f.level() == Finding.Level.ERROR)) {
                     String refusal = MoveRules.refusalAlone(useCase, link.readControl());
                     if (refusal != null) {

@@ -124,7 +124,7 @@ final class Inspector {
         return token >= first && token <= last;
     }
 
-    List<Finding> diagnose() {
+    List<Finding> diagnose(Scope scope) {
         List<Finding> findings = new ArrayList<>();
         try {
             link.readControl();
@@ -132,6 +132,7 @@ final class Inspector {
             link.readControl();
             long roundTrip = link.scheduler.nanoTime() - start;
             findings.add(Finding.ok("reach", link + " answers"));
+            findings.add(Finding.ok("names", scope + " in the namespace " + link.settings.namespace()));
             String millis = String.format(Locale.ROOT, "%.2f ms", roundTrip / 1e6);
             findings.add(
                     roundTrip < link.leaseNanos / 20

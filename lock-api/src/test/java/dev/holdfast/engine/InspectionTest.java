@@ -128,7 +128,10 @@ class InspectionTest extends TwoClientTest {
     void diagnosisNamesWhatIsWrong() {
         assertThat(client.diagnose().get("default"))
                 .extracting(Finding::subject)
-                .containsExactly("reach", "round trip", "lease", "privileges");
+                .containsExactly("reach", "names", "round trip", "lease", "privileges");
+        LockClient.Builder split = builder("sim:a").namespace("shop").set("holdfast.use.pay.names", "payment:*");
+        assertThat(split.diagnose().get("default"))
+                .contains(Finding.ok("names", "'*' except 'payment:*' in the namespace shop"));
         assertThat(problems(client.diagnose())).isEmpty();
         assertThat(direct("a").names("", null).join().names()).containsExactly(Member.ROLL);
         wire.lateReplies.put(Call.READ, 600 * MS);
