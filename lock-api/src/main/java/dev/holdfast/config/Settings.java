@@ -101,8 +101,9 @@ public final class Settings {
             try {
                 set(key, value);
             } catch (LockConfigException e) {
-                // An unknown word on its own may be a password that was wrapped, or has lost its = sign.
-                throw value.isEmpty()
+                // An unknown word on its own may be a password that was wrapped, or has lost its = sign, or a
+                // line of a pasted key, which may end in more of them.
+                throw value.matches("=*")
                         ? new LockConfigException(file + " has a line with no known key and no value. Write each"
                                 + " setting on one line, as key=value.")
                         : e;

@@ -22,7 +22,7 @@ final class StoreUrl {
             Pattern.compile("([a-zA-Z][a-zA-Z0-9+.-]*):(?://(?:([^/?]*)@)?([^/?@]*)/?)?([^?]*)(?:\\?(.*))?");
     private static final Pattern HOST = Pattern.compile("([\\w.-]+|\\[[0-9a-fA-F:.]+])(?::(\\d{1,5}))?");
     private static final Pattern JDBC_SECRET =
-            Pattern.compile("(?i)(?:password|pwd|secret|token)\\w*=([^&]+)|//[^/:@?]*:([^?]+)@");
+            Pattern.compile("(?i)(?:password|pwd|secret|token|sslkey)\\w*=([^&]+)|//[^/:@?]*:([^?]+)@");
     private static final Pattern JDBC_ADDRESS =
             Pattern.compile("(jdbc:[\\w:+-]*)(?://(?:.*@)?([\\w.:,\\[\\]-]*(?:/[\\w.-]*)?))?");
     private static final String ENCODING_HINT = " If a password has one of / ? @ % in it, percent-encode it.";

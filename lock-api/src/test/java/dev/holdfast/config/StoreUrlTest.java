@@ -51,6 +51,12 @@ class StoreUrlTest {
     }
 
     @Test
+    void aKeyThatWasPastedIntoAJdbcUrlIsASecret() {
+        assertThat(url("jdbc:postgresql://host/db?sslkey=MIGHAgEA&ssl=true").secrets)
+                .contains("MIGHAgEA");
+    }
+
+    @Test
     void noiseIsReadOrRefusedButNeverCrashes() {
         Random random = new Random(6);
         for (int i = 0; i < 50_000; i++) {

@@ -43,6 +43,9 @@ final class Arguments {
 
     /** One line on a mistake. Picocli quotes the arguments that it rejects, so those that may hold a secret go. */
     static String explain(ParameterException mistake, String[] args) {
+        if (Stream.of(args).anyMatch(arg -> arg.contains("-----BEGIN"))) {
+            return "An argument has a key or a certificate in it. Give the path of its file.";
+        }
         String message = String.valueOf(mistake.getMessage());
         // The longest goes first: with a shorter one taken out of it, it would no longer be found.
         List<MatchResult> secrets = Stream.of(args)

@@ -49,6 +49,9 @@ class ArgumentsFuzzTest {
 
     @Test
     void aSecretIsHiddenHoweverItsArgumentIsQuoted() {
+        assertThat(refusal(new String[] {"doctor", "-Dholdfast.tls-key=-----BEGIN", "PRIVATE", "KEY-----", "hunter2"}))
+                .contains("path of its file")
+                .doesNotContain("hunter2");
         assertThat(refusal(new String[] {"list", "-Da://:hunter2@h"}))
                 .contains("KEY=VALUE")
                 .doesNotContain("hunter2");
