@@ -18,12 +18,12 @@ final class Routing {
         Map<String, Link> stores = new HashMap<>();
         routes.forEach(route -> stores.putIfAbsent(storeIds(route).get(0), route.link));
         if (stores.size() > 1) {
-            stores.forEach((id, link) -> {
+            stores.forEach((id, link) -> Log.guarded("Reading the clients of " + link, () -> {
                 List<Member> roll = link.members(ALL);
                 routes.stream()
                         .filter(route -> !storeIds(route).contains(id))
                         .forEach(route -> warn(route, link, roll));
-            });
+            }));
         }
     }
 
