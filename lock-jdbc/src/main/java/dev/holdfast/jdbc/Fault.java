@@ -18,7 +18,8 @@ enum Fault {
     /** Another transaction kept a row for longer than any of Holdfast's may. */
     BLOCKED(""),
     NO_TABLE(""),
-    DENIED("Give the account SELECT, INSERT, UPDATE and DELETE on the holdfast_ tables."),
+    DENIED("Give the account SELECT, INSERT, UPDATE and DELETE on the holdfast_ tables, and on PostgreSQL UPDATE on"
+            + " their sequence."),
     LOGIN("Check the user, the password and the database's name."),
     READ_ONLY("Locks need the primary, but this server is read-only."),
     TLS(

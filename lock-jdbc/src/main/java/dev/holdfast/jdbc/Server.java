@@ -166,7 +166,8 @@ final class Server {
             throw new LockConfigException("This account cannot use or create the holdfast_ tables in " + config
                     + ". Run dev/holdfast/jdbc/" + database.dialect().file("schema")
                     + " from the lock-jdbc jar, and give"
-                    + " the account SELECT, INSERT, UPDATE and DELETE on the tables.");
+                    + " the account SELECT, INSERT, UPDATE and DELETE on the tables"
+                    + (database.dialect().isPostgres() ? ", and UPDATE on the sequence holdfast_lock_seq_seq." : "."));
         }
         return database.run("server", Map.of()).rows().get(0);
     }

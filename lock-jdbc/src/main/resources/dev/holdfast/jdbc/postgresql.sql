@@ -87,7 +87,8 @@ pg_get_serial_sequence('holdfast_lock', 'seq')
 SELECT {sequence} WHERE NOT has_sequence_privilege({sequence}, 'UPDATE');
 
 -- A restore takes the sequence back, so the first session moves it up to the clock. setval could undo a concurrent
--- nextval, so it runs only while no session is live, and the row's lock keeps one from opening.
+-- nextval, so it runs only while no session is live, and the row's lock keeps one from opening. A client whose
+-- session has just expired can still draw a few numbers: the second's margin is for those.
 --# open-session
 SELECT id FROM holdfast_server WHERE id = 1 FOR UPDATE;
 SELECT setval({sequence}, due)
