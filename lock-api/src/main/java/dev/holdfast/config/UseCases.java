@@ -106,7 +106,9 @@ final class UseCases {
             return null;
         }
         Map<String, String> shared = new HashMap<>(keys);
-        shared.keySet().retainAll(Keys.union(Keys.INHERITED, Set.of("layout")));
+        // A grace goes with the lease that it must cover, and a jdbc: URL has no place for one.
+        shared.keySet()
+                .removeIf(key -> !(Keys.INHERITED.contains(key) || key.equals("layout") || key.endsWith("-grace")));
         StoreSettings target = settings(prefix, "migrate-to", url, shared);
         for (Capability capability : source.info().capabilities()) {
             if (!target.info().capabilities().contains(capability)) {

@@ -37,7 +37,11 @@ class SettingsTest {
     private final Settings settings = new Settings(new Backends(List.of(
             new MemBackend(),
             new Fake(new BackendInfo(
-                    "strong", Set.of("strong"), Consistency.CONSENSUS, Set.of(), Set.of("key-password"))))));
+                    "strong",
+                    Set.of("strong"),
+                    Consistency.CONSENSUS,
+                    Set.of(),
+                    Set.of("key-password", "new-grace"))))));
 
     private List<UseCase> resolve(String lines) {
         for (String line : lines.split(" ", -1)) {
@@ -110,12 +114,22 @@ class SettingsTest {
 
     @Test
     void aTargetReadsAsItWillWhenItIsTheUrlButGetsNoneOfTheSourcesCredentials() {
-        StoreSettings target = resolve("url=strong://a?namespace=old password=pw lease=3s migrate-to=strong://b")
+        StoreSettings target = resolve(
+                        "url=strong://a?namespace=old password=pw lease=3s new-grace=4s migrate-to=strong://b")
                 .get(0)
                 .target();
         assertThat(target.namespace()).isEqualTo("default");
         assertThat(target.lease()).hasSeconds(3);
+        assertThat(target.option("new-grace")).isEqualTo("4s");
         assertThat(target.option("password")).isNull();
+    }
+
+    @Test
+    void aKeyThatWasPastedIntoAFileIsNotShown(@TempDir Path folder) throws IOException {
+        Path file = Files.writeString(folder.resolve("pasted"), "holdfast.url=mem:\n0SECRET==\n");
+        assertThatThrownBy(() -> settings.readFile(file))
+                .hasMessageContaining("no known key")
+                .hasMessageNotContaining("SECRET");
     }
 
     @Test
