@@ -64,6 +64,9 @@
     <!-- Redisson's version. Every backend asks for it, so that no mix of backends gives an application two Nettys. -->
     <netty.version>4.2.18.Final</netty.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <!-- Failsafe ignores -DskipTests, and its tests need servers. -->
+    <skipTests>false</skipTests>
+    <skipITs>${skipTests}</skipITs>
     <!-- Tests tagged "long" run only with -Dall. -->
     <test.excludedTags>long</test.excludedTags>
     <errorprone.args>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.args>
@@ -246,6 +249,23 @@
             <!-- Test JVMs are short-lived: the optimising compiler would cost more than it saves. -->
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
           </configuration>
+        </plugin>
+        <plugin>
+          <artifactId>maven-failsafe-plugin</artifactId>
+          <version>3.6.1</version>
+          <configuration>
+            <useModulePath>false</useModulePath>
+            <excludedGroups>${test.excludedTags}</excludedGroups>
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
+          </configuration>
+          <executions>
+            <execution>
+              <goals>
+                <goal>integration-test</goal>
+                <goal>verify</goal>
+              </goals>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>

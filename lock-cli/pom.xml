@@ -263,19 +263,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <version>3.6.1</version>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
         <configuration>
-          <useModulePath>false</useModulePath>
-          <excludedGroups>${test.excludedTags}</excludedGroups>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx1g</argLine>
           <environmentVariables>
             <!-- Tests pass non-ASCII names as arguments. -->
             <LC_ALL>C.UTF-8</LC_ALL>

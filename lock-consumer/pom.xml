@@ -80,19 +80,7 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <version>3.6.1</version>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
         <configuration>
-          <useModulePath>false</useModulePath>
-          <excludedGroups>${test.excludedTags}</excludedGroups>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <consumer.maven>${maven.home}</consumer.maven>
             <consumer.cache>${settings.localRepository}</consumer.cache>

@@ -130,21 +130,9 @@
       </plugin>
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
-        <version>3.6.1</version>
         <configuration>
-          <useModulePath>false</useModulePath>
           <classesDirectory>${project.build.outputDirectory}</classesDirectory>
-          <excludedGroups>${test.excludedTags}</excludedGroups>
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
         </configuration>
-        <executions>
-          <execution>
-            <goals>
-              <goal>integration-test</goal>
-              <goal>verify</goal>
-            </goals>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>
