@@ -33,9 +33,12 @@ public interface DistributedLock {
 
     /**
      * Waits without blocking. The hold belongs to no thread and never re-enters. Cancelling or completing the returned
-     * future, or one derived from it, withdraws the claim. A timed {@code get} does not, nor does ending a chain that
-     * calls this inside {@code thenCompose}. The future completes on a callback thread, where blocking is harmless. The
-     * hold renews until it is closed: {@link #callAsync} sees to that however the work ends.
+     * future, or one derived from it, withdraws the claim; ending a chain that calls this inside {@code thenCompose}
+     * does not. The future completes on a callback thread, where blocking is harmless. The hold renews until it is
+     * closed: {@link #callAsync} sees to that however the work ends.
+     *
+     * <p>After a {@code get} that timed out or was interrupted, the wait goes on. If the future then has no stage and
+     * is not read within one lease of the grant, the hold is closed and the future fails with {@link LockLostException}.
      */
     CompletableFuture<Hold> acquireAsync(Duration wait);
 

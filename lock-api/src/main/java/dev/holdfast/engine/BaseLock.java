@@ -111,7 +111,7 @@ abstract class BaseLock implements DistributedLock {
         } catch (LockException | IllegalStateException e) {
             return CompletableFuture.failedFuture(e);
         }
-        Pending<T> result = new Pending<>();
+        Pending<T> result = new Pending<>(taken);
         Stages.onDone(
                 taken,
                 (hold, error) -> client.scheduler.callback(() -> {
@@ -127,7 +127,6 @@ abstract class BaseLock implements DistributedLock {
                         result.completeExceptionally(e);
                     }
                 }));
-        Stages.after(result, () -> taken.cancel(false));
         return result;
     }
 

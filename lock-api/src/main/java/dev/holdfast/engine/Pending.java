@@ -1,6 +1,7 @@
 package dev.holdfast.engine;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -9,32 +10,53 @@ import org.jspecify.annotations.Nullable;
  * A user's future of a hold, or one derived from it. Ending any of them by hand, as {@code orTimeout} does, ends the
  * wait. A plain future would go on to accept the hold and then skip the stage that was to close it.
  */
-final class Pending<T extends @Nullable Object> extends CompletableFuture<T> {
-    private final @Nullable Pending<?> source;
-    private final AtomicBoolean decided;
+final class Pending<T extends @Nullable Object> extends Pickup<T> {
+    private final Wait wait;
 
-    Pending() {
-        this(null, new AtomicBoolean());
+    /** What a future shares with those derived from it. */
+    private static final class Wait {
+        final Pending<?> source;
+        final Future<?> claim;
+        final AtomicBoolean decided = new AtomicBoolean();
+        volatile @Nullable Route grantedBy;
+
+        Wait(Pending<?> source, Future<?> claim) {
+            this.source = source;
+            this.claim = claim;
+        }
     }
 
-    private Pending(@Nullable Pending<?> source, AtomicBoolean decided) {
-        this.source = source;
-        this.decided = decided;
+    /** Cancelling {@code claim} withdraws it. */
+    Pending(Future<?> claim) {
+        this.wait = new Wait(this, claim);
+    }
+
+    private Pending(Wait wait) {
+        this.wait = wait;
     }
 
     /** Gives the wait's result. False if nobody wants it any more. */
     boolean deliver(T value) {
-        return decided.compareAndSet(false, true) && super.complete(value);
+        if (!wait.decided.compareAndSet(false, true)) {
+            return false;
+        }
+        if (holdIn(value) instanceof OpenHold hold) {
+            wait.grantedBy = hold.route();
+        }
+        return offer(value, wait.grantedBy);
     }
 
     @Override
     public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-        return new Pending<>(source == null ? this : source, decided);
+        collect();
+        return new Pending<>(wait);
     }
 
+    /** A decorator passes the hold on to a derived future in this way, and that future's caller may be gone too. */
     @Override
     public boolean complete(@Nullable T value) {
-        return end(() -> super.complete(value));
+        Route route = wait.source == this ? null : wait.grantedBy;
+        return (route != null && holdIn(value) != null) ? offer(value, route) : end(() -> super.complete(value));
     }
 
     @Override
@@ -49,10 +71,12 @@ final class Pending<T extends @Nullable Object> extends CompletableFuture<T> {
 
     /** This one ends first, so that it keeps its own result and not the source's cancellation. */
     private boolean end(BooleanSupplier own) {
-        boolean waiting = decided.compareAndSet(false, true);
+        boolean waiting = wait.decided.compareAndSet(false, true);
         boolean ended = own.getAsBoolean();
-        if (waiting && source != null) {
-            source.cancel(false);
+        collect();
+        if (waiting) {
+            wait.source.cancel(false);
+            wait.claim.cancel(false);
         }
         return ended;
     }

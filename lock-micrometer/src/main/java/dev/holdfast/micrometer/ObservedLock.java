@@ -121,7 +121,7 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
 
     /**
      * Keeps the contract of {@code source}: ending the result, or a future derived from it, withdraws the claim, and a
-     * late grant is released.
+     * late grant is released. The result gets no stage here, which would pass for a caller that still waits.
      */
     private static <T> CompletableFuture<T> relay(
             Spans.Trace trace,
@@ -129,7 +129,6 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
             BiFunction<Spans.Trace, T, T> observe,
             Consumer<T> release) {
         CompletableFuture<T> result = source.newIncompleteFuture();
-        result.whenComplete((value, failure) -> source.cancel(false));
         source.whenComplete((value, failure) -> {
             if (failure != null) {
                 trace.failed(failure);

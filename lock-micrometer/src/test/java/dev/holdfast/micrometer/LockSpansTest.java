@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -93,6 +94,21 @@ class LockSpansTest {
         held.close();
         await().atMost(PATIENCE).until(() -> plain.inspect("a").isEmpty());
         expect("lock wait a exclusive cancelled", "lock wait a exclusive cancelled");
+    }
+
+    @Test
+    void aHoldThatNobodyComesForIsStillClosed() throws Exception {
+        try (LockClient brief = LockClient.connect("mem:" + UUID.randomUUID() + "?lease=3s")) {
+            Hold held = brief.lock("a").acquireAsync(PATIENCE).get();
+            CompletableFuture<Hold> left =
+                    LockSpans.observe(brief, registry).lock("a").acquireAsync(PATIENCE);
+            assertThatThrownBy(() -> left.get(1, TimeUnit.MILLISECONDS)).isInstanceOf(TimeoutException.class);
+            held.close();
+
+            expect("lock wait a exclusive acquired", "lock hold a exclusive released");
+            assertThat(brief.inspect("a")).isEmpty();
+            assertThatThrownBy(left::join).hasCauseInstanceOf(LockLostException.class);
+        }
     }
 
     @Test

@@ -7,6 +7,9 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import org.openjdk.jcstress.annotations.Actor;
@@ -118,6 +121,39 @@ public final class Races {
             try (Hold again = OTHER.lock(name).acquireAsync(WAIT).join()) {
                 result.r1 = again.token() > hold.token();
             }
+        }
+    }
+
+    @JCStressTest
+    @State
+    @Outcome(id = "true", expect = ACCEPTABLE, desc = "A get that races a hand-off has the hold, or it is kept back")
+    public static class GetAndRelease {
+        private final DistributedLock lock = ONE.lock(newName());
+        private final Hold hold = lock.acquireAsync(WAIT).join();
+        private final CompletableFuture<Hold> next = lock.acquireAsync(WAIT);
+        private boolean accountedFor;
+
+        @Actor
+        public void release() {
+            hold.close();
+        }
+
+        @Actor
+        public void get() {
+            try {
+                next.get(0, TimeUnit.NANOSECONDS).close();
+                accountedFor = true;
+            } catch (TimeoutException e) {
+                accountedFor = next.cancel(false);
+            } catch (InterruptedException | ExecutionException e) {
+                throw new AssertionError(e);
+            }
+        }
+
+        @Arbiter
+        public void takeAgain(Z_Result result) {
+            lock.acquireAsync(WAIT).join().close();
+            result.r1 = accountedFor;
         }
     }
 
