@@ -37,8 +37,10 @@ public interface DistributedLock {
      * does not. The future completes on a callback thread, where blocking is harmless. The hold renews until it is
      * closed: {@link #callAsync} sees to that however the work ends.
      *
-     * <p>After a {@code get} that timed out or was interrupted, the wait goes on. If the future then has no stage and
-     * is not read within one lease of the grant, the hold is closed and the future fails with {@link LockLostException}.
+     * <p>After a {@code get} that timed out or was interrupted, the wait goes on. If the returned future has no
+     * stage, it then completes on the thread that next adds one or calls {@code get}, {@code join}, {@code getNow} or
+     * {@code isDone}. With none of these within one lease of the grant, the hold is closed and the future fails with
+     * {@link LockLostException}.
      */
     CompletableFuture<Hold> acquireAsync(Duration wait);
 

@@ -111,7 +111,7 @@ abstract class BaseLock implements DistributedLock {
         } catch (LockException | IllegalStateException e) {
             return CompletableFuture.failedFuture(e);
         }
-        Pending<T> result = new Pending<>(taken);
+        Pending<T> result = new Pending<>();
         Stages.onDone(
                 taken,
                 (hold, error) -> client.scheduler.callback(() -> {
@@ -127,6 +127,7 @@ abstract class BaseLock implements DistributedLock {
                         result.completeExceptionally(e);
                     }
                 }));
+        Stages.after(result, () -> taken.cancel(false));
         return result;
     }
 

@@ -1,7 +1,6 @@
 package dev.holdfast.engine;
 
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -11,52 +10,41 @@ import org.jspecify.annotations.Nullable;
  * wait. A plain future would go on to accept the hold and then skip the stage that was to close it.
  */
 final class Pending<T extends @Nullable Object> extends Pickup<T> {
-    private final Wait wait;
+    private final @Nullable Pending<?> source;
+    private final AtomicBoolean decided;
+    private volatile @Nullable Route grantedBy;
 
-    /** What a future shares with those derived from it. */
-    private static final class Wait {
-        final Pending<?> source;
-        final Future<?> claim;
-        final AtomicBoolean decided = new AtomicBoolean();
-        volatile @Nullable Route grantedBy;
-
-        Wait(Pending<?> source, Future<?> claim) {
-            this.source = source;
-            this.claim = claim;
-        }
+    Pending() {
+        this(null, new AtomicBoolean());
     }
 
-    /** Cancelling {@code claim} withdraws it. */
-    Pending(Future<?> claim) {
-        this.wait = new Wait(this, claim);
-    }
-
-    private Pending(Wait wait) {
-        this.wait = wait;
+    private Pending(@Nullable Pending<?> source, AtomicBoolean decided) {
+        this.source = source;
+        this.decided = decided;
     }
 
     /** Gives the wait's result. False if nobody wants it any more. */
     boolean deliver(T value) {
-        if (!wait.decided.compareAndSet(false, true)) {
-            return false;
-        }
         if (holdIn(value) instanceof OpenHold hold) {
-            wait.grantedBy = hold.route();
+            grantedBy = hold.route();
         }
-        return offer(value, wait.grantedBy);
+        return decided.compareAndSet(false, true) && offer(value, grantedBy);
+    }
+
+    @Override
+    public boolean handOver(T hold) {
+        return offer(hold, source == null ? null : source.grantedBy);
     }
 
     @Override
     public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
         collect();
-        return new Pending<>(wait);
+        return new Pending<>(source == null ? this : source, decided);
     }
 
-    /** A decorator passes the hold on to a derived future in this way, and that future's caller may be gone too. */
     @Override
     public boolean complete(@Nullable T value) {
-        Route route = wait.source == this ? null : wait.grantedBy;
-        return (route != null && holdIn(value) != null) ? offer(value, route) : end(() -> super.complete(value));
+        return end(() -> super.complete(value));
     }
 
     @Override
@@ -71,12 +59,11 @@ final class Pending<T extends @Nullable Object> extends Pickup<T> {
 
     /** This one ends first, so that it keeps its own result and not the source's cancellation. */
     private boolean end(BooleanSupplier own) {
-        boolean waiting = wait.decided.compareAndSet(false, true);
+        boolean waiting = decided.compareAndSet(false, true);
         boolean ended = own.getAsBoolean();
         collect();
-        if (waiting) {
-            wait.source.cancel(false);
-            wait.claim.cancel(false);
+        if (waiting && source != null) {
+            source.cancel(false);
         }
         return ended;
     }

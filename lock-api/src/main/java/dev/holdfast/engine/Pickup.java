@@ -2,9 +2,11 @@ package dev.holdfast.engine;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
+import dev.holdfast.spi.HoldFuture;
 import dev.holdfast.spi.Name;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -13,13 +15,14 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A future that keeps its hold back once a {@code get} has given up, because that caller may be gone. The next look at
- * the future completes it, and so does a stage. After a lease with neither, it fails and the hold is closed. That is
+ * A future that keeps its hold back once a {@code get} has given up, because that caller may be gone. Reading the
+ * future completes it, and so does a stage. After a lease with neither, it fails and the hold is closed. That is
  * safe only because the future was never complete: no work can have started on the strength of it.
  */
-abstract class Pickup<T extends @Nullable Object> extends CompletableFuture<T> {
+abstract class Pickup<T extends @Nullable Object> extends HoldFuture<T> {
     private static final int ARRIVING = -1;
-    private static final int CHECKS_PER_LEASE = 100;
+    private static final int MAKERS_STAGES = 1;
+    private static final long CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
     private record Kept<T extends @Nullable Object>(T value, Hold hold, Route route) {}
 
@@ -34,9 +37,9 @@ abstract class Pickup<T extends @Nullable Object> extends CompletableFuture<T> {
     }
 
     /** Completes with a value, or keeps it back. False leaves its hold for the caller to close. */
-    final boolean offer(@Nullable T value, @Nullable Route route) {
+    final boolean offer(T value, @Nullable Route route) {
         Hold hold = holdIn(value);
-        if (value == null || hold == null || route == null || isAwaited()) {
+        if (hold == null || route == null || isAwaited()) {
             return super.complete(value);
         }
         Kept<T> offered = new Kept<>(value, hold, route);
@@ -44,27 +47,25 @@ abstract class Pickup<T extends @Nullable Object> extends CompletableFuture<T> {
             return false;
         }
         hold.onLost(() -> drop(offered));
-        watch(offered, CHECKS_PER_LEASE);
+        watch(offered, route.link.leaseNanos / CHECK_NANOS);
         return true;
     }
 
     /** True obliges the caller to complete the future. A thread that is blocked in a get counts as a dependent. */
     private boolean isAwaited() {
         int seen = departures.get();
-        return (seen <= 0 || getNumberOfDependents() > 0) && departures.compareAndSet(seen, ARRIVING);
+        return (seen <= 0 || getNumberOfDependents() > MAKERS_STAGES) && departures.compareAndSet(seen, ARRIVING);
     }
 
     /** Some dependents, such as those of {@code allOf}, attach through no method that could be overridden. */
-    private void watch(Kept<T> offered, int checksLeft) {
+    private void watch(Kept<T> offered, long checksLeft) {
         Scheduler scheduler = offered.route().scheduler;
         if (super.isDone() || isAwaited()) {
             collect();
         } else if (checksLeft == 0) {
             drop(offered);
         } else {
-            scheduler.schedule(
-                    offered.route().link.leaseNanos / CHECKS_PER_LEASE,
-                    () -> scheduler.callback(() -> watch(offered, checksLeft - 1)));
+            scheduler.schedule(CHECK_NANOS, () -> scheduler.callback(() -> watch(offered, checksLeft - 1)));
         }
     }
 
@@ -135,6 +136,18 @@ abstract class Pickup<T extends @Nullable Object> extends CompletableFuture<T> {
     public final T getNow(T valueIfAbsent) {
         collect();
         return super.getNow(valueIfAbsent);
+    }
+
+    @Override
+    public final CompletableFuture<T> toCompletableFuture() {
+        collect();
+        return this;
+    }
+
+    @Override
+    public final CompletionStage<T> minimalCompletionStage() {
+        collect();
+        return super.minimalCompletionStage();
     }
 
     @Override

@@ -41,6 +41,20 @@ class DerivedFutureTest extends SimulatedTest {
         assertThat(world.finish(rival.lock("x").tryAcquireAsync(Duration.ZERO))).isPresent();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void theRarerWaysOfEndingTheFutureWithdrawItsWaitToo(boolean obtrude) {
+        take(rival.lock("x"));
+        CompletableFuture<Hold> waiting = queue(client.lock("x"));
+        if (obtrude) {
+            waiting.obtrudeException(new TimeoutException());
+        } else {
+            assertThat(waiting.completeAsync(() -> null, Runnable::run)).isCompleted();
+        }
+        world.runFor(100 * MS);
+        assertThat(stored("x")).hasSize(1);
+    }
+
     @Test
     void endingAChainAfterTheGrantLeavesTheHoldToItsStage() {
         CompletableFuture<Hold> acquired = client.lock("x").acquireAsync(MINUTE);

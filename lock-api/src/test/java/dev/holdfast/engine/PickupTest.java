@@ -50,7 +50,7 @@ class PickupTest extends SimulatedTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"get", "timed get", "join", "getNow", "isDone", "stage", "allOf", "thenCompose"})
+    @ValueSource(strings = {"get", "timed get", "join", "getNow", "isDone", "stage", "allOf", "minimal", "thenCompose"})
     void goesToACallerThatComesBack(String how) throws Exception {
         CompletableFuture<Hold> left = grantedAfterGivingUp();
         world.runFor(LEASE - 500 * MS);
@@ -63,10 +63,16 @@ class PickupTest extends SimulatedTest {
             case "isDone" -> left.isDone() && seen.add(true);
             case "stage" -> left.thenApply(seen::add).getNow(false);
             case "allOf" -> world.finish(CompletableFuture.allOf(left).thenApply(done -> seen.add(true)));
+            case "minimal" ->
+                left.minimalCompletionStage()
+                        .thenApply(seen::add)
+                        .toCompletableFuture()
+                        .getNow(false);
             default ->
-                world.finish(CompletableFuture.completedFuture(0)
+                CompletableFuture.completedFuture(0)
                         .thenCompose(zero -> left)
-                        .thenApply(seen::add));
+                        .thenApply(seen::add)
+                        .getNow(false);
         };
         assertThat(answer).isEqualTo(true);
         assertThat(seen).singleElement().isNotNull();
@@ -89,6 +95,19 @@ class PickupTest extends SimulatedTest {
 
         world.runFor(3 * LEASE);
         assertThat(seen.get(0).isValid()).isTrue();
+    }
+
+    @Test
+    void isNeverTakenFromCodeThatHasSeenIt() {
+        CompletableFuture<Hold> acquired = client.lock("x").acquireAsync(MINUTE);
+        Hold hold = world.finish(acquired);
+        CompletableFuture<Hold> derived = acquired.thenCompose(same -> new CompletableFuture<>());
+        CompletableFuture<Void> stage = derived.thenRun(() -> {});
+        giveUpOn(derived);
+        derived.complete(hold);
+        assertThat(stage).isCompleted();
+        world.runFor(3 * LEASE);
+        assertThat(hold.isValid()).isTrue();
     }
 
     @Test

@@ -2,6 +2,7 @@ package dev.holdfast.micrometer;
 
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
+import dev.holdfast.spi.HoldFuture;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -121,7 +122,7 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
 
     /**
      * Keeps the contract of {@code source}: ending the result, or a future derived from it, withdraws the claim, and a
-     * late grant is released. The result gets no stage here, which would pass for a caller that still waits.
+     * late grant is released.
      */
     private static <T> CompletableFuture<T> relay(
             Spans.Trace trace,
@@ -129,6 +130,7 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
             BiFunction<Spans.Trace, T, T> observe,
             Consumer<T> release) {
         CompletableFuture<T> result = source.newIncompleteFuture();
+        result.whenComplete((value, failure) -> source.cancel(false));
         source.whenComplete((value, failure) -> {
             if (failure != null) {
                 trace.failed(failure);
@@ -136,7 +138,7 @@ record ObservedLock(DistributedLock lock, Spans spans) implements DistributedLoc
                 return;
             }
             T observed = observe.apply(trace, value);
-            if (!result.complete(observed)) {
+            if (!(result instanceof HoldFuture<T> own ? own.handOver(observed) : result.complete(observed))) {
                 release.accept(observed);
             }
         });
