@@ -105,8 +105,11 @@ class SqlFenceTest {
             Db.sql(stale, "SELECT token FROM holdfast_fence");
             SqlFence.check(newer, "a", 2);
             newer.commit();
+            String isolation = "SHOW VARIABLES WHERE Variable_name = 'innodb_snapshot_isolation' AND Value = 'ON'";
+            boolean serverRefuses = db == Db.POSTGRES || !Db.sql(url, isolation).isEmpty();
             assertThatThrownBy(() -> SqlFence.check(stale, "a", 1))
-                    .hasMessageContaining(db.pick("has seen token 2", "could not serialize"));
+                    .hasMessageContaining(
+                            serverRefuses ? db.pick("Record has changed", "could not serialize") : "has seen token 2");
         }
     }
 
