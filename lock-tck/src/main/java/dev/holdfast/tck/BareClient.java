@@ -2,6 +2,7 @@ package dev.holdfast.tck;
 
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
@@ -31,26 +32,36 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class BareClient implements LockStore.Listener, AutoCloseable {
     final LockStore store;
 
-    private final String clientId = Subject.unique();
+    private final String clientId;
     private final AtomicInteger ids = new AtomicInteger();
     private final Set<String> notified = ConcurrentHashMap.newKeySet();
     private final Map<String, Claim> live = new LinkedHashMap<>();
     private final Map<String, Outcome> renewals = new ConcurrentHashMap<>();
     private final ScheduledExecutorService heartbeat = Executors.newSingleThreadScheduledExecutor();
 
-    /** Connects as the client that {@code like} was made for did, under a new identity. */
+    /** Connects as the client that {@code like} was made for did: with a second try, each under a new identity. */
     @SuppressWarnings("FutureReturnValueIgnored") // The heartbeat ends with its executor.
     BareClient(Backend backend, StoreConfig like) throws Exception {
-        store = backend.open(
-                Tap.intercept(
-                        StoreConfig.class,
-                        (method, args) ->
-                                method.getName().equals("clientId") ? clientId : Tap.invoke(like, method, args)),
-                this);
+        String id = Subject.unique();
+        LockStore opened;
+        try {
+            opened = backend.open(renamed(like, id), this);
+        } catch (LockUnavailableException e) {
+            id = Subject.unique();
+            opened = backend.open(renamed(like, id), this);
+        }
+        clientId = id;
+        store = opened;
         // Like the engine, it always has one claim to renew.
         send(Action.ENQUEUE, new Claim(Name.reserved("tck"), clientId + ".0", Mode.SHARED, "tck"));
         long period = store.lease().toNanos() / 5;
         heartbeat.scheduleAtFixedRate(this::renew, period, period, TimeUnit.NANOSECONDS);
+    }
+
+    private static StoreConfig renamed(StoreConfig config, String id) {
+        return Tap.intercept(
+                StoreConfig.class,
+                (method, args) -> method.getName().equals("clientId") ? id : Tap.invoke(config, method, args));
     }
 
     Claim claim(String name) {
