@@ -39,7 +39,8 @@ public interface DistributedLock {
      *
      * <p>After a {@code get} that timed out or was interrupted, the wait goes on. If the returned future has no
      * stage, it then completes on the thread that next adds one or calls {@code get}, {@code join}, {@code getNow} or
-     * {@code isDone}. With none of these within one lease of the grant, the hold is closed and the future fails with
+     * {@code isDone}; {@code allOf} and {@code anyOf} get it up to 100 ms late, and {@code state} and {@code resultNow}
+     * do not count. With none of these within one lease of the grant, the hold is closed and the future fails with
      * {@link LockLostException}.
      */
     CompletableFuture<Hold> acquireAsync(Duration wait);

@@ -14,6 +14,9 @@ final class Pending<T extends @Nullable Object> extends Pickup<T> {
     private final AtomicBoolean decided;
     private volatile @Nullable Route grantedBy;
 
+    /** The future that the hold waits on: this one, until a decorator hands the hold on. */
+    private volatile Pending<?> outlet = this;
+
     Pending() {
         this(null, new AtomicBoolean());
     }
@@ -33,7 +36,11 @@ final class Pending<T extends @Nullable Object> extends Pickup<T> {
 
     @Override
     public boolean handOver(T hold) {
-        return offer(hold, source == null ? null : source.grantedBy);
+        if (source == null || source.grantedBy == null) {
+            return offer(hold, null);
+        }
+        source.outlet = this;
+        return offer(hold, source.grantedBy);
     }
 
     @Override
@@ -57,13 +64,16 @@ final class Pending<T extends @Nullable Object> extends Pickup<T> {
         return end(() -> super.cancel(interrupt));
     }
 
-    /** This one ends first, so that it keeps its own result and not the source's cancellation. */
+    /**
+     * This one ends first, so that it keeps its own result and not the source's cancellation. Cancelling the outlet
+     * does nothing once code has seen the hold.
+     */
     private boolean end(BooleanSupplier own) {
-        boolean waiting = decided.compareAndSet(false, true);
+        decided.set(true);
         boolean ended = own.getAsBoolean();
         collect();
-        if (waiting && source != null) {
-            source.cancel(false);
+        if (source != null && source.outlet != this) {
+            source.outlet.cancel(false);
         }
         return ended;
     }

@@ -15,8 +15,9 @@ public abstract class HoldFuture<T extends @Nullable Object> extends Completable
 
     /**
      * Completes with a hold that no other code has seen. If a {@code get} has given up on this future and nobody comes
-     * back within a lease, the hold is closed. The future must have one stage of its maker's, such as the one that
-     * cancels its source: any more are taken for callers that still wait.
+     * back within a lease, the hold is closed. For that, this future must come from {@code source.newIncompleteFuture},
+     * and the hold from {@code source}. It must have one stage of its maker's, such as the one that cancels the source:
+     * any more are taken for callers that still wait.
      *
      * @return false if the future has ended, which leaves the hold for the caller to close
      */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockLostException;
+import dev.holdfast.spi.HoldFuture;
 import dev.holdfast.spi.Name;
 import java.util.ArrayList;
 import java.util.List;
@@ -126,6 +127,35 @@ class PickupTest extends SimulatedTest {
         assertThat(stored("x")).isEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void isReleasedWhenAStageThatRacedItIsEnded(boolean decorated) {
+        Hold held = take(rival.lock("x"));
+        CompletableFuture<Hold> source = queue(client.lock("x"));
+        CompletableFuture<Hold> left = decorated ? decorate(source) : source;
+        giveUpOn(left);
+        // The JDK makes a stage's future first, and attaches it afterwards.
+        CompletableFuture<Void> stage = left.newIncompleteFuture();
+        held.close();
+        world.runFor(100 * MS);
+        assertThat(stored("x")).hasSize(1);
+
+        stage.cancel(false);
+        world.runFor(20 * MS);
+        assertThat(stored("x")).isEmpty();
+        assertThat(left).isCancelled();
+    }
+
+    @Test
+    void staysWithItsStageWhenAnotherIsEnded() {
+        CompletableFuture<Hold> left = decorate(client.lock("x").acquireAsync(MINUTE));
+        CompletableFuture<Void> working = left.thenCompose(hold -> new CompletableFuture<>());
+        Hold hold = world.finish(left);
+        working.cancel(false);
+        world.runFor(3 * LEASE);
+        assertThat(hold.isValid()).isTrue();
+    }
+
     @Test
     void isNotHandedOutOnceLost() {
         CompletableFuture<Hold> left = grantedAfterGivingUp();
@@ -166,6 +196,13 @@ class PickupTest extends SimulatedTest {
         world.runFor(100 * MS);
         assertThat(stored("x")).hasSize(1);
         return left;
+    }
+
+    private static CompletableFuture<Hold> decorate(CompletableFuture<Hold> source) {
+        HoldFuture<Hold> result = (HoldFuture<Hold>) source.<Hold>newIncompleteFuture();
+        Stages.after(result, () -> source.cancel(false));
+        Stages.onDone(source, (hold, error) -> result.handOver(hold));
+        return result;
     }
 
     private static void giveUpOn(CompletableFuture<?> future) {
