@@ -2,7 +2,7 @@ package dev.holdfast.testbed;
 
 import java.io.IOException;
 import java.net.InetAddress;
-import java.net.ServerSocket;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -37,8 +37,11 @@ public final class Ports {
         }
     }
 
-    private static boolean canBind(int port) {
-        try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+    /** It must not listen: a process that another thread starts holds a copy of the socket until it has loaded. */
+    static boolean canBind(int port) {
+        try (Socket socket = new Socket()) {
+            socket.setReuseAddress(true);
+            socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
             return socket.isBound();
         } catch (IOException taken) {
             return false;
