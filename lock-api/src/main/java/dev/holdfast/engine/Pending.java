@@ -65,16 +65,15 @@ final class Pending<T extends @Nullable Object> extends Pickup<T> {
     }
 
     /**
-     * This one ends first, so that it keeps its own result and not the source's cancellation. Cancelling the outlet
-     * does nothing once code has seen the hold.
+     * This one ends first, so that it keeps its own result and not the source's cancellation. The outlet is read before
+     * that, because completing this one may be what hands the hold on.
      */
     private boolean end(BooleanSupplier own) {
         decided.set(true);
+        Pending<?> waitedOn = source == null ? this : source.outlet;
         boolean ended = own.getAsBoolean();
         collect();
-        if (source != null && source.outlet != this) {
-            source.outlet.cancel(false);
-        }
+        waitedOn.cancelIfUnseen();
         return ended;
     }
 }

@@ -84,6 +84,13 @@ abstract class Pickup<T extends @Nullable Object> extends HoldFuture<T> {
         }
     }
 
+    /** Cancelling a future that is done would run its remaining stages on this thread, which may be a shared timer. */
+    final void cancelIfUnseen() {
+        if (!super.isDone()) {
+            cancel(false);
+        }
+    }
+
     /** Lets a get give up, unless the hold is arriving: then it waits for that, and says no. */
     private boolean depart() {
         if (departures.updateAndGet(n -> n == ARRIVING ? n : n % Integer.MAX_VALUE + 1) != ARRIVING) {

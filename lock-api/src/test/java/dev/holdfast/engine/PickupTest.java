@@ -156,6 +156,35 @@ class PickupTest extends SimulatedTest {
         assertThat(hold.isValid()).isTrue();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void runsNoStageOnTheThreadThatEndsAnother(boolean decorated) {
+        CompletableFuture<Hold> source = client.lock("x").acquireAsync(MINUTE);
+        CompletableFuture<Hold> left = decorated ? decorate(source) : source;
+        CompletableFuture<Hold> other = left.copy();
+        List<String> steps = new ArrayList<>();
+        Runnable stage = () -> {
+            steps.add("start");
+            other.cancel(false);
+            steps.add("end");
+        };
+        world.finish(CompletableFuture.allOf(left.thenRun(stage), left.thenRun(stage)));
+        assertThat(steps).containsExactly("start", "end", "start", "end");
+    }
+
+    @Test
+    void isKeptBehindADecoratorThatCompletesItsFutureByHand() {
+        Hold held = take(rival.lock("x"));
+        CompletableFuture<Hold> source = queue(client.lock("x"));
+        CompletableFuture<Hold> inner = source.newIncompleteFuture();
+        Stages.onDone(source, (hold, error) -> inner.complete(hold));
+        CompletableFuture<Hold> left = decorate(inner);
+        giveUpOn(left);
+        held.close();
+        world.runFor(100 * MS);
+        assertThat(left.join().isValid()).isTrue();
+    }
+
     @Test
     void isNotHandedOutOnceLost() {
         CompletableFuture<Hold> left = grantedAfterGivingUp();
