@@ -56,6 +56,31 @@ class DerivedFutureTest extends SimulatedTest {
     }
 
     @Test
+    void aGrantThatComesWhileAChainIsEndingIsReleased() {
+        Hold held = take(rival.lock("x"));
+        CompletableFuture<Void> chain = queue(client.lock("x")).thenCompose(Hold::closeAsync);
+        Stages.after(chain, () -> {
+            held.close();
+            world.runFor(100 * MS);
+        });
+
+        assertThat(chain.cancel(false)).isTrue();
+        world.runFor(100 * MS);
+        assertThat(stored("x")).isEmpty();
+    }
+
+    @Test
+    void aFutureThatHasItsHoldSaysThatItCannotBeEnded() {
+        CompletableFuture<Hold> acquired = client.lock("x").acquireAsync(MINUTE);
+        Hold hold = world.finish(acquired);
+
+        assertThat(acquired.cancel(false)).isFalse();
+        assertThat(acquired.complete(null)).isFalse();
+        assertThat(acquired.completeExceptionally(new TimeoutException())).isFalse();
+        assertThat(hold.isValid()).isTrue();
+    }
+
+    @Test
     void endingAChainAfterTheGrantLeavesTheHoldToItsStage() {
         CompletableFuture<Hold> acquired = client.lock("x").acquireAsync(MINUTE);
         CompletableFuture<String> chain = acquired.thenCompose(hold -> new CompletableFuture<>());

@@ -16,6 +16,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A grant that comes after a get has given up. */
@@ -122,6 +123,7 @@ class PickupTest extends SimulatedTest {
     @ValueSource(booleans = {true, false})
     void isReleasedAtOnceWhenTheFutureIsEnded(boolean cancel) {
         CompletableFuture<Hold> left = grantedAfterGivingUp();
+        world.runFor(30 * MS); // between two of the checks for a caller
         assertThat(cancel ? left.cancel(false) : left.complete(null)).isTrue();
         world.runFor(20 * MS);
         assertThat(stored("x")).isEmpty();
@@ -183,6 +185,25 @@ class PickupTest extends SimulatedTest {
         held.close();
         world.runFor(100 * MS);
         assertThat(left.join().isValid()).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, false", "false, true", "true, false", "true, true"})
+    void isHandedOverOnlyToAFutureThatHasNotEnded(boolean givenUp, boolean granted) {
+        Hold other = take(rival.lock("y"));
+        CompletableFuture<Hold> source = client.lock(granted ? "x" : "y").acquireAsync(MINUTE);
+        HoldFuture<Hold> open = (HoldFuture<Hold>) source.<Hold>newIncompleteFuture();
+        HoldFuture<Hold> ended = (HoldFuture<Hold>) source.<Hold>newIncompleteFuture();
+        if (givenUp) {
+            giveUpOn(open);
+            giveUpOn(ended);
+        }
+        Hold hold = granted ? world.finish(source) : other;
+        ended.obtrudeException(new TimeoutException());
+
+        assertThat(ended.handOver(hold)).isFalse();
+        assertThat(open.handOver(hold)).isTrue();
+        assertThat(open.join()).isSameAs(hold);
     }
 
     @Test
