@@ -45,7 +45,6 @@
     <module>lock-jdbc</module>
     <module>lock-micrometer</module>
     <module>lock-spring</module>
-    <module>lock-spring-boot4</module>
     <module>lock-cli</module>
     <module>lock-bom</module>
     <module>lock-bench</module>
@@ -55,14 +54,17 @@
   </modules>
 
   <properties>
-    <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <!-- A module that is not published sets this, and gets no sources or Javadoc jar either. -->
     <maven.deploy.skip>false</maven.deploy.skip>
     <junit.version>6.1.3</junit.version>
-    <!-- Redisson's version. Every backend asks for it, so that no mix of backends gives an application two Nettys. -->
-    <netty.version>4.2.18.Final</netty.version>
+    <!-- Every backend asks for this version, so that no mix of backends gives an application two Nettys. -->
+    <netty.version>4.2.22.Final</netty.version>
+    <micrometer.version>1.18.1</micrometer.version>
+    <shedlock.version>7.12.0</shedlock.version>
+    <spring-boot.version>4.2.1</spring-boot.version>
     <slf4j.version>2.0.20</slf4j.version>
     <!-- Failsafe ignores -DskipTests, and its tests need servers. -->
     <skipTests>false</skipTests>
@@ -144,7 +146,7 @@
       <dependency>
         <groupId>org.awaitility</groupId>
         <artifactId>awaitility</artifactId>
-        <version>4.4.0</version>
+        <version>4.4.1</version>
       </dependency>
       <dependency>
         <groupId>org.slf4j</groupId>
@@ -174,7 +176,7 @@
       <dependency>
         <groupId>org.apache.zookeeper</groupId>
         <artifactId>zookeeper</artifactId>
-        <version>3.9.6</version>
+        <version>3.10.0</version>
       </dependency>
       <dependency>
         <groupId>io.etcd</groupId>
@@ -189,7 +191,7 @@
       <dependency>
         <groupId>com.mysql</groupId>
         <artifactId>mysql-connector-j</artifactId>
-        <version>9.7.0</version>
+        <version>26.10.0</version>
       </dependency>
       <dependency>
         <groupId>org.postgresql</groupId>
@@ -242,7 +244,7 @@
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
-          <version>3.6.1</version>
+          <version>3.7.0</version>
           <configuration>
             <useModulePath>false</useModulePath>
             <excludedGroups>${test.excludedTags}</excludedGroups>
@@ -252,7 +254,7 @@
         </plugin>
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
-          <version>3.6.1</version>
+          <version>3.7.0</version>
           <configuration>
             <useModulePath>false</useModulePath>
             <excludedGroups>${test.excludedTags}</excludedGroups>
@@ -294,7 +296,7 @@
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
           <artifactId>spotless-maven-plugin</artifactId>
-          <version>3.11.0</version>
+          <version>3.12.0</version>
           <configuration>
             <java>
               <includes>
@@ -310,6 +312,29 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <requireJavaVersion>
+                  <version>[25,)</version>
+                </requireJavaVersion>
+                <requireMavenVersion>
+                  <version>[3.10,)</version>
+                </requireMavenVersion>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>
@@ -330,7 +355,7 @@
         <plugins>
           <plugin>
             <artifactId>maven-source-plugin</artifactId>
-            <version>3.4.0</version>
+            <version>3.5.0</version>
             <executions>
               <execution>
                 <goals>
@@ -406,7 +431,7 @@
                 <path>
                   <groupId>com.google.errorprone</groupId>
                   <artifactId>error_prone_core</artifactId>
-                  <version>2.42.0</version>
+                  <version>2.54.0</version>
                 </path>
                 <path>
                   <groupId>com.uber.nullaway</groupId>

@@ -16,7 +16,7 @@
   <properties>
     <maven.deploy.skip>true</maven.deploy.skip>
     <jmh.version>1.37</jmh.version>
-    <spring-integration.version>7.2.0</spring-integration.version>
+    <spring-integration.version>7.2.1</spring-integration.version>
   </properties>
 
   <dependencyManagement>
@@ -25,7 +25,7 @@
       <dependency>
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
-        <version>4.2.20.Final</version>
+        <version>${netty.version}</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -91,7 +91,7 @@
     <dependency>
       <groupId>io.lettuce</groupId>
       <artifactId>lettuce-core</artifactId>
-      <version>7.8.0.RELEASE</version>
+      <version>7.9.0.RELEASE</version>
     </dependency>
     <dependency>
       <groupId>org.redisson</groupId>
@@ -118,7 +118,7 @@
     <dependency>
       <groupId>net.javacrumbs.shedlock</groupId>
       <artifactId>shedlock-provider-jdbc-template</artifactId>
-      <version>7.10.0</version>
+      <version>${shedlock.version}</version>
     </dependency>
     <dependency>
       <groupId>com.zaxxer</groupId>
@@ -139,12 +139,12 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-autoconfigure</artifactId>
-      <version>4.2.0</version>
+      <version>${spring-boot.version}</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-registry-prometheus</artifactId>
-      <version>1.18.0</version>
+      <version>${micrometer.version}</version>
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>

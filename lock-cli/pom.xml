@@ -99,13 +99,13 @@
     <dependency>
       <groupId>io.dropwizard.metrics</groupId>
       <artifactId>metrics-core</artifactId>
-      <version>4.1.12.1</version>
+      <version>4.2.40</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.xerial.snappy</groupId>
       <artifactId>snappy-java</artifactId>
-      <version>1.1.10.5</version>
+      <version>1.1.10.13</version>
       <scope>runtime</scope>
     </dependency>
 
@@ -236,7 +236,7 @@
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
-        <version>3.5.0</version>
+        <version>3.8.0</version>
         <executions>
           <execution>
             <id>class-archive</id>

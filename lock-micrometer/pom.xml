@@ -13,10 +13,6 @@
   <name>Holdfast lock-micrometer</name>
   <description>Metrics and trace spans</description>
 
-  <properties>
-    <micrometer.version>1.15.12</micrometer.version>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
@@ -28,16 +24,9 @@
       <version>${micrometer.version}</version>
     </dependency>
     <dependency>
-      <!-- Micrometer's annotations refer to it, and the compiler warns without it. -->
-      <groupId>com.google.code.findbugs</groupId>
-      <artifactId>jsr305</artifactId>
-      <version>3.0.2</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-tracing-test</artifactId>
-      <version>1.5.12</version>
+      <version>1.8.1</version>
       <scope>test</scope>
     </dependency>
     <dependency>

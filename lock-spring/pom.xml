@@ -13,10 +13,6 @@
   <name>Holdfast lock-spring</name>
   <description>Spring Boot integration</description>
 
-  <properties>
-    <spring-boot.version>3.5.16</spring-boot.version>
-  </properties>
-
   <dependencyManagement>
     <dependencies>
       <dependency>
@@ -82,30 +78,16 @@
     <dependency>
       <groupId>net.javacrumbs.shedlock</groupId>
       <artifactId>shedlock-core</artifactId>
-      <version>6.10.0</version>
+      <version>${shedlock.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
-      <!-- Boot 4's health types, to compile against. lock-spring-boot4 runs the tests with them. -->
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-health</artifactId>
-      <version>4.2.0</version>
-      <scope>provided</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
+      <optional>true</optional>
     </dependency>
     <dependency>
-      <!-- Spring's annotations refer to these two, and the compiler warns without them. -->
-      <groupId>com.google.code.findbugs</groupId>
-      <artifactId>jsr305</artifactId>
-      <version>3.0.2</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
+      <!-- Actuator's annotations refer to it, and the compiler warns without it. -->
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-annotations</artifactId>
       <scope>provided</scope>
@@ -113,6 +95,16 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jackson</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>
@@ -188,7 +180,13 @@
     <dependency>
       <groupId>net.javacrumbs.shedlock</groupId>
       <artifactId>shedlock-spring</artifactId>
-      <version>6.10.0</version>
+      <version>${shedlock.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.javacrumbs.shedlock</groupId>
+      <artifactId>shedlock-test-support</artifactId>
+      <version>6.6.1</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
@@ -213,12 +211,6 @@
             </configuration>
           </execution>
         </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health</classpathDependencyExcludes>
-        </configuration>
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

@@ -63,13 +63,13 @@
     <dependency>
       <groupId>io.dropwizard.metrics</groupId>
       <artifactId>metrics-core</artifactId>
-      <version>4.1.12.1</version>
+      <version>4.2.40</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.xerial.snappy</groupId>
       <artifactId>snappy-java</artifactId>
-      <version>1.1.10.5</version>
+      <version>1.1.10.13</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

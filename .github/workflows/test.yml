@@ -16,10 +16,6 @@ jobs:
       image: debian:12
       options: --init # Tests kill processes, and something must reap them.
     timeout-minutes: 90
-    strategy:
-      fail-fast: false
-      matrix:
-        java: [17, 25]
     env:
       LANG: C.UTF-8
     steps:
@@ -27,5 +23,5 @@ jobs:
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
-          java-version: ${{ matrix.java }}
+          java-version: 25
       - run: ./scripts/test -Dtestbed.docker=false ${{ github.event_name == 'push' && '--all' || '' }}

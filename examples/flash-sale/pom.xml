@@ -15,7 +15,6 @@
   <description>A sample service that sells a small stock to many buyers</description>
 
   <properties>
-    <spring-boot.version>4.2.0</spring-boot.version>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

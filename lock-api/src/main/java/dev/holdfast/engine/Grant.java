@@ -63,7 +63,7 @@ final class Grant implements Ticket.Owner {
     /** Makes a waiter a holder. */
     void give(Waiter waiter) {
         if (asker != null) {
-            shown = waiter == asker && ticket.showsToken();
+            shown = waiter.equals(asker) && ticket.showsToken();
             asker = null;
         } else if (!mode.isShared()) {
             passes++;

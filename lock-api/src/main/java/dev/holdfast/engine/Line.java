@@ -101,7 +101,7 @@ final class Line {
 
     /** The first waiter has woken for its offer. */
     void accept(Waiter waiter) {
-        if (queue != null && queue.head() == waiter && takeOffer(waiter)) {
+        if (queue != null && waiter.equals(queue.head()) && takeOffer(waiter)) {
             overtakes = 0;
         }
         advance();

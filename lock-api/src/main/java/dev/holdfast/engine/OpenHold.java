@@ -38,7 +38,7 @@ abstract class OpenHold implements Hold {
     @Override
     public final void close() {
         CompletableFuture<Void> done = releaseAsOwner();
-        if (done != RELEASED && route().scheduler.await(done, route().link.timeoutNanos)) {
+        if (done.isDone() || route().scheduler.await(done, route().link.timeoutNanos)) {
             Stages.result(done);
         }
     }

@@ -92,7 +92,7 @@ final class Party {
             line.route.refuse(head, null);
             head = head();
         }
-        var unused = withdrawIfUnwanted();
+        var _ = withdrawIfUnwanted();
         if (head == null) {
             line.drop(this);
         } else if (pending == null && !backingOff && !line.willPassTo(head)) {

@@ -47,7 +47,7 @@ class LockViewTest extends ThreadedTest {
         for (Lock held : views) {
             held.lock();
             views.stream()
-                    .filter(other -> other != held)
+                    .filter(other -> !other.equals(held))
                     .forEach(other ->
                             assertThatThrownBy(other::unlock).isInstanceOf(IllegalMonitorStateException.class));
             held.unlock();

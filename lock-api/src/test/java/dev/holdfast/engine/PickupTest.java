@@ -170,7 +170,8 @@ class PickupTest extends SimulatedTest {
             other.cancel(false);
             steps.add("end");
         };
-        world.finish(CompletableFuture.allOf(left.thenRun(stage), left.thenRun(stage)));
+        CompletableFuture<Void> first = left.thenRun(stage);
+        world.finish(CompletableFuture.allOf(first, left.thenRun(stage)));
         assertThat(steps).containsExactly("start", "end", "start", "end");
     }
 

@@ -217,7 +217,7 @@ final class Schedule {
         hold.tokens().forEach((name, token) -> referee(new Held(name, mode, hold), token));
         long time = random.nextInt(20) == 0 ? random.nextLong(3 * LEASE) : random.nextLong(6 * MS);
         node.machine().post(time, () -> {
-            held.removeIf(other -> other.hold() == hold);
+            held.removeIf(other -> other.hold().equals(hold));
             Stages.after(hold.closeAsync(), () -> work(node));
         });
     }

@@ -52,7 +52,7 @@ abstract class SimulatedTest {
 
     /** Adds a waiter whose fate does not matter. */
     void addWaiter(DistributedLock lock) {
-        var unused = queue(lock);
+        var _ = queue(lock);
     }
 
     /** Starts a wait, and lets its claim reach the store. */

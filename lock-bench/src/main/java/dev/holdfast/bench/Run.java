@@ -62,7 +62,7 @@ final class Run {
     /** As {@link #measure}, while {@code rival} holds the load's one name. */
     Sample measureAgainst(Client rival, int threadsEach, Duration length) throws Exception {
         Names.Draw draw = names.draw(new SplittableRandom(0));
-        try (AutoCloseable unused = rival.locker(Kind.EXCLUSIVE).acquire(draw.names())) {
+        try (AutoCloseable _ = rival.locker(Kind.EXCLUSIVE).acquire(draw.names())) {
             names.enter(draw, Kind.EXCLUSIVE);
             return measure(threadsEach, length);
         }

@@ -38,18 +38,15 @@ final class Exit {
     }
 
     private static int codeOf(Throwable failure) {
-        if (failure instanceof LockTimeoutException) {
-            return BUSY;
-        } else if (failure instanceof LockUnavailableException) {
-            return UNAVAILABLE;
-        } else if (failure instanceof LockLostException) {
-            return LOST;
-        } else if (failure instanceof LockConfigException) {
-            return CONFIG;
-        } else if (failure instanceof Failure known) {
-            return known.code;
-        }
-        return failure instanceof IllegalArgumentException ? USAGE : BUG;
+        return switch (failure) {
+            case LockTimeoutException _ -> BUSY;
+            case LockUnavailableException _ -> UNAVAILABLE;
+            case LockLostException _ -> LOST;
+            case LockConfigException _ -> CONFIG;
+            case Failure known -> known.code;
+            case IllegalArgumentException _ -> USAGE;
+            default -> BUG;
+        };
     }
 
     /** Ends a command with a message and a code. */

@@ -20,7 +20,7 @@ class GrpcThreadsTest {
                         .target("ip:///127.0.0.1:" + silent.getLocalPort())
                         .build()) {
             silent.setSoTimeout(60_000);
-            var unused = client.getKVClient().get(ByteSequence.from(new byte[] {1}));
+            var _ = client.getKVClient().get(ByteSequence.from(new byte[] {1}));
             try (Socket accepted = silent.accept()) {
                 assertThat(accepted.isConnected() && GrpcThreads.exist()).isTrue();
                 GrpcThreads.end();

@@ -79,7 +79,7 @@ class LauncherIT {
     @Test
     void saysWhatToInstallWhenThereIsNoJava() {
         cli.environment.put("JAVA_HOME", cli.file("no-jdk").toString());
-        assertThat(cli.exec(launcher, "demo").fails(70)).contains("JDK 17");
+        assertThat(cli.exec(launcher, "demo").fails(70)).contains("JDK 25");
     }
 
     private void maven(String script) throws IOException {

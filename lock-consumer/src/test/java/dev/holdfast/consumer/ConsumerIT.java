@@ -37,9 +37,8 @@ class ConsumerIT {
             new Project("jdbc", List.of("jdbc"), ""),
             new Project("all", ALL, ""),
             new Project("all-reversed", List.of("jdbc", "zookeeper", "etcd", "redis"), ""),
-            new Project("boot3", ALL, bootOf("lock-spring")),
-            new Project("boot3-etcd", List.of("etcd"), bootOf("lock-spring")), // jetcd's own Netty is a newer one
-            new Project("boot4", ALL, bootOf("lock-spring-boot4")));
+            new Project("boot", ALL, bootVersion()),
+            new Project("boot-etcd", List.of("etcd"), bootVersion()));
 
     /** The jars that only this backend has a use for. */
     private static final Map<String, String> CLIENTS = Map.of(
@@ -141,8 +140,8 @@ class ConsumerIT {
         return everyProject().filter(each -> ((Project) each.get()[0]).boot().isEmpty());
     }
 
-    private static String bootOf(String module) {
-        return Pom.text(Outside.CHECKOUT.resolve(module).resolve("pom.xml"), "//spring-boot.version");
+    private static String bootVersion() {
+        return Pom.text(Outside.CHECKOUT.resolve("pom.xml"), "//spring-boot.version");
     }
 
     private static String path(List<Path> jars) {

@@ -73,7 +73,7 @@ final class Claims {
     }
 
     private void delete(Step step) {
-        var unused = session.delete(step.own().key()).whenComplete((reply, failure) -> {
+        var _ = session.delete(step.own().key()).whenComplete((reply, failure) -> {
             if (failure == null) {
                 step.own().exposed = false;
                 released(step);
@@ -130,7 +130,7 @@ final class Claims {
             return;
         }
         sent.sort(Comparator.comparing(Step::kind));
-        var unused = on.thenCompose(lease -> session.commit(lease, () -> operations(sent, lease))
+        var _ = on.thenCompose(lease -> session.commit(lease, () -> operations(sent, lease))
                         .thenAccept(reply -> {
                             if (reply.isSucceeded()) {
                                 answer(sent, lease, reply);
@@ -263,7 +263,7 @@ final class Claims {
     }
 
     private void findAndRemove(Claim claim, CompletableFuture<Outcome> outcome) {
-        var unused = queues.remove(claim)
+        var _ = queues.remove(claim)
                 .whenComplete((removed, failure) -> outcome.complete(failure == null ? Outcome.GONE : failed(failure)));
     }
 

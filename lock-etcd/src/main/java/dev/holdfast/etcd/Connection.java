@@ -71,7 +71,7 @@ final class Connection {
     <T> CompletableFuture<T> once(Call<T> call) {
         return send(client(), call).whenComplete((answer, failure) -> {
             if (failure != null && Failures.isOutage(failure)) {
-                var unused = chooseMember();
+                var _ = chooseMember();
             }
         });
     }
@@ -125,7 +125,7 @@ final class Connection {
 
     private <T> void attempt(Call<T> call, CompletableFuture<T> result, int left) {
         CompletableFuture<Boolean> again = new CompletableFuture<>();
-        var unused = send(client(), call).whenComplete((answer, failure) -> {
+        var _ = send(client(), call).whenComplete((answer, failure) -> {
             if (failure == null) {
                 result.complete(answer);
             } else if (left == 1 || !Failures.isOutage(failure)) {
@@ -134,7 +134,7 @@ final class Connection {
             again.complete(true);
         });
         if (left > 1) {
-            var unusedToo = again.completeOnTimeout(true, patienceNanos, NANOSECONDS)
+            var _ = again.completeOnTimeout(true, patienceNanos, NANOSECONDS)
                     .thenCompose(due -> result.isDone() ? completedFuture(true) : chooseMember())
                     .thenRun(() -> {
                         if (!result.isDone()) {
@@ -181,7 +181,7 @@ final class Connection {
         return sent.copy().orTimeout(timeoutNanos, NANOSECONDS).whenComplete((answer, failure) -> {
             if (!sent.isDone()) {
                 overdue.incrementAndGet();
-                var unused = sent.whenComplete((late, ignored) -> overdue.decrementAndGet());
+                var _ = sent.whenComplete((late, ignored) -> overdue.decrementAndGet());
             }
         });
     }

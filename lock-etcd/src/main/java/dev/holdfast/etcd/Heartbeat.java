@@ -178,7 +178,7 @@ final class Heartbeat {
                     .filter(own -> own.beginSweep(now))
                     .map(own -> new Request(Request.Action.RELEASE, own.claim, 0))
                     .toList();
-            var unused = Futures.inChunks(releases, chunk, claims::apply);
+            var _ = Futures.inChunks(releases, chunk, claims::apply);
         }
     }
 }

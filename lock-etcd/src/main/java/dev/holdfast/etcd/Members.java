@@ -100,13 +100,13 @@ final class Members {
 
         void start() {
             CompletableFuture<Boolean> defended = enter(incumbent);
-            var unusedClosing = CompletableFuture.allOf(defended, over).thenRun(() -> closeUnlessCurrent(incumbent));
-            var unused = defended.copy()
+            var _ = CompletableFuture.allOf(defended, over).thenRun(() -> closeUnlessCurrent(incumbent));
+            var _ = defended.copy()
                     .completeOnTimeout(false, first ? 0 : HEAD_START_NANOS, NANOSECONDS)
                     .thenAccept(answered -> {
                         if (!answered) {
                             for (String endpoint : challengers) {
-                                var unusedAnswer = enter(dialer.dial(endpoint));
+                                var _ = enter(dialer.dial(endpoint));
                             }
                         }
                     });
@@ -131,7 +131,7 @@ final class Members {
         private void finish(Client runner) {
             boolean switched;
             synchronized (Members.this) {
-                switched = !won && !closed && current == incumbent && runner != incumbent;
+                switched = !won && !closed && incumbent.equals(current) && !runner.equals(incumbent);
                 won = true;
                 if (switched) {
                     current = runner;
@@ -155,7 +155,7 @@ final class Members {
     }
 
     private void closeUnlessCurrent(Client runner) {
-        if (runner != current) {
+        if (!runner.equals(current)) {
             runner.close();
         }
     }

@@ -81,7 +81,7 @@ final class OwnClaims {
 
     /** Lets a release go as a bare delete, unless it was overtaken or an earlier one may still land. */
     synchronized boolean expose(OwnClaim own, Object writer) {
-        if (own.writer != writer || own.exposed) {
+        if (!writer.equals(own.writer) || own.exposed) {
             return false;
         }
         own.exposed = true;
@@ -94,7 +94,7 @@ final class OwnClaims {
      * @param absent whether the key is now known to be absent, for good
      */
     synchronized boolean endWrite(OwnClaim own, Object writer, boolean absent) {
-        if (own.writer != writer) {
+        if (!writer.equals(own.writer)) {
             return false;
         }
         own.writer = null;

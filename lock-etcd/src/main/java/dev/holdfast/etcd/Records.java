@@ -104,7 +104,7 @@ final class Records {
     /** Revokes a lease that has no key. If that fails, it runs out. */
     private void discard(long lease) {
         if (lease != 0) {
-            var unused = connection.once(client -> client.getLeaseClient().revoke(lease));
+            var _ = connection.once(client -> client.getLeaseClient().revoke(lease));
         }
     }
 

@@ -181,7 +181,7 @@ final class Session {
             }
             replacing = next;
         }
-        var unused = grant().thenCompose(lease -> install(lease, old)).whenComplete((lease, failure) -> {
+        var _ = grant().thenCompose(lease -> install(lease, old)).whenComplete((lease, failure) -> {
             synchronized (this) {
                 current = failure == null ? lease : old;
                 replacing = null;

@@ -47,6 +47,7 @@ record Step(Kind kind, Claim claim, OwnClaim own, boolean waits, CompletableFutu
     }
 
     /** Whether the engine has given up on this write, and asked for another. */
+    @SuppressWarnings("ReferenceEquality") // A step is known by its own future.
     boolean isOvertaken() {
         return kind != Kind.CHECK && own.writer != outcome;
     }

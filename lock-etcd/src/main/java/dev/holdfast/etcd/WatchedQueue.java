@@ -121,7 +121,7 @@ final class WatchedQueue {
                 }
                 feed = null;
             }
-            var unused = watcher.thenAcceptAsync(
+            var _ = watcher.thenAcceptAsync(
                     open -> {
                         try (stream) {
                             open.close();
@@ -137,7 +137,7 @@ final class WatchedQueue {
                 Context.ROOT.run(() -> advance(null, response.getEvents()));
                 return;
             }
-            var unused = connection.get(layout.queue(name), Queues.PREFIX).whenComplete((read, failure) -> {
+            var _ = connection.get(layout.queue(name), Queues.PREFIX).whenComplete((read, failure) -> {
                 if (failure == null) {
                     Context.ROOT.run(() -> advance(read, List.of()));
                 } else {

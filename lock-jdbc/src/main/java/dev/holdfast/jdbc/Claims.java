@@ -102,7 +102,7 @@ final class Claims {
             change.write(change.adds() ? sessions.ensure() : null, watched.isEmpty() ? null : query.step(), aside);
         } catch (SQLException e) {
             if (Fault.of(e) == Fault.BLOCKED && batch.size() > 1) {
-                return batch.stream().map(this::applyAlone).toList();
+                return new ArrayList<>(batch.stream().map(this::applyAlone).toList());
             }
             throw e;
         }
@@ -205,7 +205,7 @@ final class Claims {
                 busy.add(claim.id());
             }
         }
-        return busy;
+        return Set.copyOf(busy);
     }
 
     private Outcome answer(Request request, Map<String, Front> fronts) {

@@ -89,7 +89,7 @@ final class Lane implements AutoCloseable {
     }
 
     void execute(Chore chore) {
-        Future<?> unused = schedule(chore, 0);
+        Future<?> _ = schedule(chore, 0);
     }
 
     Future<?> schedule(Chore chore, long nanos) {
@@ -101,7 +101,7 @@ final class Lane implements AutoCloseable {
     }
 
     void repeat(Chore chore, long nanos) {
-        Future<?> unused = executor.scheduleWithFixedDelay(() -> run(chore), nanos, nanos, TimeUnit.NANOSECONDS);
+        Future<?> _ = executor.scheduleWithFixedDelay(() -> run(chore), nanos, nanos, TimeUnit.NANOSECONDS);
     }
 
     /** Lets the calls that were made finish, and then ends the thread. */

@@ -182,7 +182,7 @@ final class Places {
         for (Place place : keptByKey.values()) {
             oldest = Math.max(oldest, now - place.keptAt);
         }
-        Future<?> unused = lane.schedule(this::giveUpUnused, moment - oldest);
+        Future<?> _ = lane.schedule(this::giveUpUnused, moment - oldest);
     }
 
     private void giveUpUnused() throws SQLException {

@@ -50,7 +50,7 @@ final class Sweeper {
     /** Notes names whose lock rows may have outlasted their claims. A busy name is looked at once for many releases. */
     void tidySoon(Collection<String> keys) {
         if (untidy.isEmpty() && !keys.isEmpty()) {
-            Future<?> unused = lane.schedule(this::tidy, TIDY_DELAY.toNanos());
+            Future<?> _ = lane.schedule(this::tidy, TIDY_DELAY.toNanos());
         }
         untidy.addAll(keys);
         keys.forEach(reclaimed::remove);

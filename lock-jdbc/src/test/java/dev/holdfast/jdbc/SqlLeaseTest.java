@@ -94,7 +94,7 @@ class SqlLeaseTest {
         try (Bare crashed = new Bare(url, Bare.LONG)) {
             claim(crashed, 600);
             Db.sql(url, EXPIRE, Db.lockRow("without-claims"));
-            try (Bare unused = new Bare(url, Bare.SHORT)) {
+            try (Bare _ = new Bare(url, Bare.SHORT)) {
                 await().atMost(Duration.ofMinutes(1))
                         .until(() -> Db.rows(url, "default").orElseThrow()
                                         + Db.count(url, "holdfast_session WHERE lease_ms > 2000")

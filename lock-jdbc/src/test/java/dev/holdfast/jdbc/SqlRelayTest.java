@@ -35,7 +35,7 @@ class SqlRelayTest {
                         // Nobody stops until all have had their cycles, so a client that starved would time out.
                         try {
                             for (int cycle = 1; unserved.get() > 0; cycle++) {
-                                boolean fair = client == clients.get(0) && cycle % 50 == 0;
+                                boolean fair = client.equals(clients.getFirst()) && cycle % 50 == 0;
                                 try (Hold hold =
                                         (fair ? client.fairLock("a") : client.lock("a")).acquire(Db.PATIENCE)) {
                                     assertThat(inside.incrementAndGet()).isOne();

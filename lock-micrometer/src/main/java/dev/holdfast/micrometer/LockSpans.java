@@ -21,6 +21,7 @@ public final class LockSpans {
      * changes nothing. Striped locks, recipes and {@code asLock} views are not observed. Closing the view closes the
      * client.
      */
+    @SuppressWarnings("ReferenceEquality") // This is the proxy's own equals.
     public static LockClient observe(LockClient client, ObservationRegistry registry) {
         InvocationHandler handler = (view, method, args) -> {
             if (method.getName().equals("equals")) {

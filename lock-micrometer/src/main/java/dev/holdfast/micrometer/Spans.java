@@ -54,14 +54,12 @@ record Spans(ObservationRegistry registry, String kind, String name) {
         void failed(Throwable failure) {
             Throwable cause =
                     failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
-            if (cause instanceof LockTimeoutException) {
-                end("busy", null);
-            } else if (cause instanceof CancellationException || cause instanceof InterruptedException) {
-                end("cancelled", null);
-            } else if (cause instanceof LockUnavailableException) {
-                end("unavailable", cause);
-            } else {
-                end(cause instanceof LockLostException ? "lost" : "error", cause);
+            switch (cause) {
+                case LockTimeoutException _ -> end("busy", null);
+                case CancellationException _, InterruptedException _ -> end("cancelled", null);
+                case LockUnavailableException _ -> end("unavailable", cause);
+                case LockLostException _ -> end("lost", cause);
+                default -> end("error", cause);
             }
         }
 

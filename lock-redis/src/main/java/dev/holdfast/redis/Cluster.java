@@ -192,7 +192,7 @@ final class Cluster extends Topology {
         owners = table;
         if (opened) {
             for (Node node : primaries) {
-                var unused = probe(node);
+                var _ = probe(node);
             }
         }
         nodes.values().stream().filter(node -> !known.contains(node.address)).forEach(Node::retire);

@@ -51,7 +51,7 @@ final class Hosts {
 
     private CompletableFuture<InetAddress> lookUp(String host) {
         CompletableFuture<InetAddress> found = new CompletableFuture<>();
-        var unused = resolver().resolve(host).addListener(query -> {
+        var _ = resolver().resolve(host).addListener(query -> {
             if (query.isSuccess()) {
                 found.complete((InetAddress) query.getNow());
             } else {

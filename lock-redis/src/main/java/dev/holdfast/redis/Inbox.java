@@ -61,15 +61,15 @@ final class Inbox {
             if (node != home.get() && !shortCuts.containsKey(node)) {
                 Subscriber extra = new Subscriber(node);
                 shortCuts.put(node, extra);
-                var unused = extra.ended.thenRun(() -> loop.after(RETRY_NANOS, () -> shortCuts.remove(node)));
-                var unusedToo = listen(extra);
+                var _ = extra.ended.thenRun(() -> loop.after(RETRY_NANOS, () -> shortCuts.remove(node)));
+                var _ = listen(extra);
             }
         });
     }
 
     private CompletableFuture<Runnable> subscribe() {
         subscriber = new Subscriber(home.get());
-        var unused = subscriber.ended.thenRun(() -> loop.after(RETRY_NANOS, this::resubscribe));
+        var _ = subscriber.ended.thenRun(() -> loop.after(RETRY_NANOS, this::resubscribe));
         return listen(subscriber);
     }
 
@@ -79,7 +79,7 @@ final class Inbox {
     }
 
     private void resubscribe() {
-        var unused = subscribe().thenRun(listener::resync);
+        var _ = subscribe().thenRun(listener::resync);
     }
 
     private void deliver(Node node, String message) {

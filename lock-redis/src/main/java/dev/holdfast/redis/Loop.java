@@ -69,7 +69,7 @@ final class Loop implements Timer {
     /** Runs a task on the thread later, unless it has closed by then. */
     void after(long nanos, Runnable task) {
         if (!isClosed()) {
-            Future<?> unused = thread.schedule(task, nanos, TimeUnit.NANOSECONDS);
+            Future<?> _ = thread.schedule(task, nanos, TimeUnit.NANOSECONDS);
         }
     }
 

@@ -163,7 +163,7 @@ final class Node {
         boolean admitted;
 
         void open() {
-            var unused = dialer.connect(address)
+            var _ = dialer.connect(address)
                     .whenComplete((opened, error) -> dialer.loop.run(() -> {
                         connection = opened;
                         if (link != this) {
@@ -222,7 +222,7 @@ final class Node {
         @SuppressWarnings("FutureReturnValueIgnored") // A write that fails closes the channel.
         void write(RedisCommand<Object> command, Object[] arguments, BiConsumer<Object, @Nullable Throwable> then) {
             CompletableFuture<Object> answer = new CompletableFuture<>();
-            var unused = answer.whenComplete((reply, error) -> {
+            var _ = answer.whenComplete((reply, error) -> {
                 if (link == this) {
                     then.accept(reply, error);
                 }

@@ -65,7 +65,7 @@ final class Poll<T> {
         Loop loop = nodes.get(0).dialer.loop;
         return loop.call(() -> {
             for (Node node : nodes) {
-                var unused = question.apply(node)
+                var _ = question.apply(node)
                         .whenComplete((answer, error) -> loop.run(() -> {
                             if (!done.isDone()) {
                                 silent.remove(node);

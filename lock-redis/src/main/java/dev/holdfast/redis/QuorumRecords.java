@@ -98,7 +98,7 @@ final class QuorumRecords {
                                     && !isBeingCreated(copies)) {
                                 return write(key, writer, next, copies);
                             }
-                            var unused = ask(key, "unguard", writer, Copy.NONE);
+                            var _ = ask(key, "unguard", writer, Copy.NONE);
                             if (config.nanoTime() - deadline > 0) {
                                 throw new LockUnavailableException(
                                         "Other writers kept the record " + key + " on " + config);
@@ -121,7 +121,7 @@ final class QuorumRecords {
                 throw new LockUnavailableException("No majority of " + config + " confirmed the record " + key);
             }
             if (!copies.stream().allMatch(Copy::done)) {
-                var unused = ask(key, "repair", "", written);
+                var _ = ask(key, "repair", "", written);
             }
             return true;
         });

@@ -62,8 +62,8 @@ final class RLockWatch {
         loop.after(node.dialer.config.lease().toNanos() / 5, () -> over.complete(true));
         CompletableFuture<List<Runnable>> confirmed = Batches.all(subscriptions);
         // The RLock may have left before the server confirmed.
-        var unusedWake = confirmed.thenRun(() -> List.copyOf(claims).forEach(listener::wake));
-        var unused = over.thenCompose(heard -> confirmed)
+        var _ = confirmed.thenRun(() -> List.copyOf(claims).forEach(listener::wake));
+        var _ = over.thenCompose(heard -> confirmed)
                 .whenComplete((stops, error) -> loop.after(0, () -> {
                     claimsByChannel.remove(channel);
                     if (error == null) {

@@ -177,7 +177,7 @@ final class RedLockStore implements LockStore {
         }
         if (!missing.isEmpty()) {
             long floor = missing.stream().mapToLong(Step::number).max().orElse(0);
-            var unused = scripts.steps(node, 0, missing, floor);
+            var _ = scripts.steps(node, 0, missing, floor);
         }
     }
 

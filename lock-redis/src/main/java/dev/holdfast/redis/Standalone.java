@@ -102,7 +102,7 @@ final class Standalone extends Topology {
 
     private void leave(Node old, String id) {
         if (deposed.contains(id)) {
-            var unused = scripts.depose(old, id).whenComplete((told, error) -> old.retire());
+            var _ = scripts.depose(old, id).whenComplete((told, error) -> old.retire());
         } else {
             old.retire();
         }

@@ -60,7 +60,7 @@ abstract class Failovers {
         Hold hold = hold(inside, name());
         group().nodes().stream().filter(node -> !side.contains(node)).forEach(group()::isolate);
         crossings.forEach(FaultProxy::cut);
-        soon().until(() -> group().leader() == promoted);
+        soon().until(() -> promoted.equals(group().leader()));
 
         assertTakesOver(ask(outside, name()), hold);
         assertThat(RedisConsole.ask(old, "INFO", "replication")).contains("role:master");

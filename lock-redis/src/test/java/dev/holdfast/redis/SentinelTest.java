@@ -144,6 +144,6 @@ class SentinelTest extends Failovers {
         soon().ignoreExceptions()
                 .until(() -> RedisConsole.ask(group.sentinels().get(0), "SENTINEL", "FAILOVER", PRIMARY_NAME)
                         .equals("OK"));
-        soon().until(() -> group.leader() != old);
+        soon().until(() -> !old.equals(group.leader()));
     }
 }

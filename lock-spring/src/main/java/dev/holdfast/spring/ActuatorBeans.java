@@ -7,11 +7,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
-import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator;
-import org.springframework.boot.actuate.health.Health;
-import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
 
 /** The beans for operators. Each is in a class of its own, which is loaded only when its library is there. */
@@ -37,7 +37,7 @@ final class ActuatorBeans {
     }
 
     @ConditionalOnClass(ConditionalOnEnabledHealthIndicator.class)
-    static final class Boot3Health {
+    static final class HealthCheck {
         @Bean
         @ConditionalOnEnabledHealthIndicator("holdfast")
         @ConditionalOnMissingBean(name = "holdfastHealthIndicator")
@@ -45,22 +45,6 @@ final class ActuatorBeans {
             return () -> {
                 List<StoreStatus> stores = client.status();
                 return Health.status(status(stores))
-                        .withDetails(details(stores))
-                        .build();
-            };
-        }
-    }
-
-    /** Boot 4 has the same types in other packages. */
-    @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
-    static final class Boot4Health {
-        @Bean
-        @org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator("holdfast")
-        @ConditionalOnMissingBean(name = "holdfastHealthIndicator")
-        org.springframework.boot.health.contributor.HealthIndicator holdfastHealthIndicator(LockClient client) {
-            return () -> {
-                List<StoreStatus> stores = client.status();
-                return org.springframework.boot.health.contributor.Health.status(status(stores))
                         .withDetails(details(stores))
                         .build();
             };

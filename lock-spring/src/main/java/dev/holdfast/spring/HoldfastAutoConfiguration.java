@@ -28,8 +28,7 @@ import org.springframework.util.ClassUtils;
     HoldfastAutoConfiguration.Proxies.class,
     ActuatorBeans.Metrics.class,
     ActuatorBeans.Endpoint.class,
-    ActuatorBeans.Boot3Health.class,
-    ActuatorBeans.Boot4Health.class
+    ActuatorBeans.HealthCheck.class
 })
 public final class HoldfastAutoConfiguration {
     private static final String CLIENT = "lockClient";

@@ -38,10 +38,11 @@ final class NameExpression {
 
     NameExpression(String text, Method method, BeanFactory beans) {
         this.method = method;
-        String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
+        @Nullable String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
         for (int i = 0; i < method.getParameterCount(); i++) {
-            if (names != null) {
-                positions.put(names[i], i);
+            String name = names == null ? null : names[i];
+            if (name != null) {
+                positions.put(name, i);
             }
             positions.putIfAbsent("p" + i, i);
             positions.putIfAbsent("a" + i, i);

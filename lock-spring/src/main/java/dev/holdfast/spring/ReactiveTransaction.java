@@ -83,7 +83,7 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
     }
 
     /** For a transaction that nobody waits for any more: completes at its end, or when that is overdue. */
-    CompletableFuture<Void> endSoon() {
+    CompletableFuture<?> endSoon() {
         Mono<Void> end = Mono.fromFuture(ended, true);
         Mono<Void> commit = end.timeout(
                 COMMIT_WAIT,

@@ -39,7 +39,7 @@ record RunOnceRule(String name, Duration atLeast) implements Rule {
     public Target target(LockClient client, @Nullable Object[] arguments) {
         dev.holdfast.RunOnce job = client.runOnce(name, atLeast);
         return new Target() {
-            /** Equal to no other, because each run needs a turn of its own. */
+            // Equal to no other, because each run needs a turn of its own.
             @Override
             public Object identity() {
                 return this;

@@ -24,7 +24,7 @@ import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Configuration;
 
-/** With all of Boot's own auto-configuration. Endpoints are read through JMX, which is alike in Boot 3 and 4. */
+/** With all of Boot's own auto-configuration. Endpoints are read through JMX. */
 class ActuatorTest extends SpringCase {
     @Configuration
     @EnableAutoConfiguration

@@ -36,7 +36,7 @@ class SmallestClassPathTest {
     void locksWithNoOptionalLibrary() throws Exception {
         String classPath = Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
                 .filter(entry -> Files.isDirectory(Path.of(entry))
-                        ? entry.matches(".*lock-(api|micrometer|spring|spring-boot4).target.[a-z-]+")
+                        ? entry.matches(".*lock-(api|micrometer|spring).target.[a-z-]+")
                         : Path.of(entry).getFileName().toString().matches(REQUIRED))
                 .collect(Collectors.joining(File.pathSeparator));
         String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();

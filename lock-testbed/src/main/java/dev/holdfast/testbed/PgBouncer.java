@@ -4,7 +4,8 @@ import java.util.List;
 
 /** PostgreSQL behind PgBouncer in transaction mode, where each transaction gets another server connection. */
 public final class PgBouncer implements Deployment {
-    private static final String SETTINGS = """
+    private static String settings(int serverPort, int port) {
+        return """
             [databases]
             * = host=127.0.0.1 port=%d
             [pgbouncer]
@@ -21,7 +22,8 @@ public final class PgBouncer implements Deployment {
             ignore_startup_parameters = extra_float_digits
             log_connections = 0
             log_disconnections = 0
-            """;
+            """.formatted(serverPort, port);
+    }
 
     private final PostgresServer server;
     private final LocalProcess bouncer;
@@ -39,9 +41,7 @@ public final class PgBouncer implements Deployment {
         try {
             LocalProcess bouncer = both.bouncer;
             bouncer.write("users.txt", "\"" + PostgresServer.USER + "\" \"" + PostgresServer.PASSWORD + "\"\n");
-            bouncer.command(
-                            program,
-                            bouncer.write("pgbouncer.ini", SETTINGS.formatted(both.server.port(), bouncer.port())))
+            bouncer.command(program, bouncer.write("pgbouncer.ini", settings(both.server.port(), bouncer.port())))
                     .start();
             return both;
         } catch (RuntimeException e) {

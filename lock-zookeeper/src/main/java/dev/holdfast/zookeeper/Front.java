@@ -46,7 +46,7 @@ final class Front {
             }
             nodes.add(node);
             if (isOurs.test(node) && node.mode().isExclusive() && ++ours == 2) {
-                return nodes;
+                return List.copyOf(nodes);
             }
         }
         return List.of();

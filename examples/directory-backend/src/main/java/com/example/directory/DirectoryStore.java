@@ -37,7 +37,7 @@ final class DirectoryStore implements LockStore {
     DirectoryStore(SharedFile file, StoreConfig config, Listener listener) {
         this.file = file;
         this.config = config;
-        var unused = thread.scheduleWithFixedDelay(() -> wake(listener), 10, 10, TimeUnit.MILLISECONDS);
+        var _ = thread.scheduleWithFixedDelay(() -> wake(listener), 10, 10, TimeUnit.MILLISECONDS);
     }
 
     @Override
@@ -97,7 +97,7 @@ final class DirectoryStore implements LockStore {
     /** Nothing pushes from a directory, so one poll watches each claim while it waits. A needless wake is harmless. */
     private void wake(Listener listener) {
         if (watched.isEmpty()) return;
-        var unused = transact(
+        var _ = transact(
                 false,
                 state -> watched.removeIf(claim -> {
                     if (state.apply(Request.Action.CHECK, claim) instanceof Outcome.Kept) return false;
