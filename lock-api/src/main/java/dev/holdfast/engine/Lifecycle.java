@@ -72,6 +72,7 @@ final class Lifecycle {
     }
 
     private Session register(Link link, Control control, String targetId) {
+        link.checkOneCluster();
         Runnable onFailure = () -> events.emit(useCase, LockEvent.Type.RENEWAL_FAILED, "", "", 0);
         Session session = new Session(
                 link,

@@ -1,5 +1,6 @@
 package dev.holdfast.engine;
 
+import dev.holdfast.LockConfigException;
 import dev.holdfast.LockException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.config.Durations;
@@ -13,7 +14,10 @@ import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.StoredRecord;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +25,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** An open store, with a deadline on every call and one kind of failure. */
@@ -138,6 +143,19 @@ final class Link implements AutoCloseable {
             if (next.equals(old) || await(call(s -> s.compareAndSet(Control.KEY, expected, next.encode(), null)))) {
                 return next;
             }
+        }
+    }
+
+    /** Refuses a URL whose servers should be one cluster, and are not. */
+    void checkOneCluster() {
+        Map<String, String> clusters = await(call(LockStore::clusters));
+        Collection<List<String>> groups = clusters.keySet().stream()
+                .sorted()
+                .collect(Collectors.groupingBy(clusters::get, LinkedHashMap::new, Collectors.toList()))
+                .values();
+        if (groups.size() > 1) {
+            throw new LockConfigException("The servers of " + settings + " are not one cluster, but " + groups.size()
+                    + ": " + groups + ". Each would grant the same lock. List the servers of one cluster only.");
         }
     }
 

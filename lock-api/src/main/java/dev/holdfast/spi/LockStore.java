@@ -3,6 +3,7 @@ package dev.holdfast.spi;
 import dev.holdfast.Finding;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +18,10 @@ import org.jspecify.annotations.Nullable;
  * one whose future failed.
  *
  * <p>Reads see every write that was confirmed, to any client, before they were called.
+ *
+ * <p>The engine keeps the store's identity in a record, and reads it with each heartbeat. An address can come to lead to
+ * another store between two heartbeats. So a store calls {@link Listener#resync} before it answers a request over a new
+ * connection or session, unless it has seen for itself that the server is the same one and has this client's claims.
  */
 public interface LockStore extends AutoCloseable {
     /**
@@ -59,8 +64,8 @@ public interface LockStore extends AutoCloseable {
      * Atomically replaces a record if its value is {@code expected}, and says whether it did. Null stands for absent,
      * on either side. A value is printable ASCII, of at most 60,000 bytes.
      *
-     * @param life how long the new value lasts at least, by the store's clock; it must read as absent within about a
-     *     second after that, and not stay in the store for long. Null means for ever
+     * @param life how long the new value lasts at least, by the store's clock; it must read as absent within about
+     *     100 ms after that, and not stay in the store for long. Null means for ever
      */
     CompletableFuture<Boolean> compareAndSet(
             Name key, @Nullable String expected, @Nullable String value, @Nullable Duration life);
@@ -80,6 +85,15 @@ public interface LockStore extends AutoCloseable {
     /** What this client assumes of the others. The engine does not start it beside a live one that disagrees. */
     default Assumptions assumptions() {
         return new Assumptions(List.of(), Duration.ZERO);
+    }
+
+    /**
+     * Which cluster each server in the URL belongs to, by {@code host:port}, if they must all belong to one. The engine
+     * asks as it connects, after it has written its identity record, and refuses a URL whose servers give different
+     * answers. Leave out a server that does not answer within about a second, so that a dead one does not stop a start.
+     */
+    default CompletableFuture<Map<String, String>> clusters() {
+        return CompletableFuture.completedFuture(Map.of());
     }
 
     /** The most requests that one call of {@link #apply} takes. */
@@ -152,7 +166,10 @@ public interface LockStore extends AutoCloseable {
         /** A claim is no longer in the store. */
         void gone(String claimId);
 
-        /** Notices may have been missed, as after a reconnect. The engine renews and re-checks now. */
+        /**
+         * Notices may have been missed, or the server may be another, as after a reconnect. The engine renews and re-checks
+         * now, and hands out no further grant until it has read the store's identity again.
+         */
         void resync();
     }
 }
