@@ -30,11 +30,6 @@
           <groupId>ch.qos.logback</groupId>
           <artifactId>*</artifactId>
         </exclusion>
-        <!-- Netty 4.1, which clashes with the other backends' 4.2, and megabytes of native code. -->
-        <exclusion>
-          <groupId>io.netty</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
       </exclusions>
     </dependency>
     <!-- What ZooKeeper's client needs of Netty, for TLS. -->
