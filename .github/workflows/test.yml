@@ -19,7 +19,12 @@ jobs:
     env:
       LANG: C.UTF-8
     steps:
+      # Without Git the checkout has no history, and the compatibility test builds the last release from it.
+      - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends git ca-certificates
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/setup-java@v4
         with:
           distribution: temurin

@@ -24,12 +24,18 @@ record Servers(Deployment deployment, Duration lease) implements Target {
 
     @Override
     public Map<String, String> keys() {
-        return Map.of("holdfast.url", url(), "holdfast.lease", lease.toMillis() + "ms");
+        return keys(deployment.url(), lease);
     }
 
-    /** The testbed turns Redis's restart grace off, so that new servers grant at once. */
+    /** The testbed turns Redis's restart grace off, so that new servers grant at once. These keys turn it on. */
+    static Map<String, String> keys(String testbedUrl, Duration lease) {
+        String time = lease.toMillis() + "ms";
+        return Map.of(
+                "holdfast.url", testbedUrl.replace("restart-grace=0", "restart-grace=" + time), "holdfast.lease", time);
+    }
+
     private String url() {
-        return deployment.url().replace("restart-grace=0", "restart-grace=" + lease.toMillis() + "ms");
+        return Objects.requireNonNull(keys().get("holdfast.url"));
     }
 
     @Override

@@ -53,8 +53,12 @@ enum Setup {
                         "There is no deployment " + Name.quote(name) + ". Choose from " + List.of(values())));
     }
 
+    Deployment start() {
+        return starter.get();
+    }
+
     Chaos.Result run(long seed, Duration length, int faults) {
-        try (Deployment deployment = starter.get()) {
+        try (Deployment deployment = start()) {
             return Chaos.run(new Servers(deployment, Duration.ofSeconds(leaseSeconds)), seed, length, faults);
         }
     }
