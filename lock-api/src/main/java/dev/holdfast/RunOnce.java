@@ -20,6 +20,14 @@ public interface RunOnce {
     Optional<Hold> tryStart();
 
     /**
+     * Replaces the running job's period with this recipe's, counted from now. A period of zero removes it.
+     *
+     * @param turn the job's hold, from any {@code runOnce} of the same name
+     * @return false if the hold is no longer valid
+     */
+    boolean extend(Hold turn);
+
+    /**
      * A scheduled job.
      *
      * @param <E> what it may throw

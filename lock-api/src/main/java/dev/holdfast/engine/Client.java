@@ -52,17 +52,22 @@ final class Client implements LockClient {
     Client(List<UseCase> useCases, Scheduler scheduler) {
         this.scheduler = scheduler;
         this.events = new Events(scheduler);
+        Guard guard = new Guard();
+        List<Session> sessions = new ArrayList<>();
         try {
             for (UseCase useCase : useCases) {
-                Lifecycle lifecycle = new Lifecycle(useCase, scheduler, events);
-                routes.add(lifecycle.connect());
+                Lifecycle lifecycle = new Lifecycle(useCase, scheduler, guard, events);
+                sessions.addAll(lifecycle.connect());
                 lifecycles.add(lifecycle);
             }
-            Routing.check(routes);
         } catch (RuntimeException e) {
-            close();
+            lifecycles.forEach(Lifecycle::disconnect);
+            scheduler.close();
             throw e;
         }
+        lifecycles.forEach(lifecycle -> routes.add(lifecycle.start(sessions)));
+        // Until a roll is read, names are mirrored in its store. That is safe, so a slow read does not fail the start.
+        sessions.forEach(session -> scheduler.await(guard.get(session::showMirrors), session.link.timeoutNanos));
     }
 
     private Route route(Name name) {

@@ -13,19 +13,20 @@ import org.jspecify.annotations.Nullable;
  * The one record that every client of a store and namespace reads with each heartbeat.
  *
  * @param id tells this store from others, whatever address reaches it
+ * @param resets how often clients have found the store replaced or empty, and carried this record over to it
  * @param generation rises with each change to {@code base} or {@code moves}, so that a lost change can be put back
  * @param base what is added to the store's tokens, for names that no move covers
  * @param moves newest first; the first that covers a name decides for it
  * @param revoked the ids of claims that are being force-released
  */
-record Control(String id, long generation, long base, List<Move> moves, List<String> revoked) {
+record Control(String id, long resets, long generation, long base, List<Move> moves, List<String> revoked) {
     static final Name KEY = Name.reserved("control");
 
     /** The version of everything that is stored: this record, claim details, and each backend's layout. */
     static final int VERSION = 1;
 
     /** Stands for a record that is not there. */
-    static final Control ABSENT = new Control("", -1, 0, List.of(), List.of());
+    static final Control ABSENT = new Control("", 0, -1, 0, List.of(), List.of());
 
     private static final int MAX_REVOKED = 256;
 
@@ -45,6 +46,7 @@ record Control(String id, long generation, long base, List<Move> moves, List<Str
             }
             return new Control(
                     fields.text("id"),
+                    fields.number("resets"),
                     fields.number("generation"),
                     fields.number("base"),
                     moves,
@@ -59,6 +61,7 @@ record Control(String id, long generation, long base, List<Move> moves, List<Str
         Fields fields = new Fields()
                 .put("version", VERSION)
                 .put("id", id)
+                .put("resets", resets == 0 ? "" : resets)
                 .put("generation", generation)
                 .put("base", base)
                 .putList("revoked", revoked);
@@ -66,6 +69,26 @@ record Control(String id, long generation, long base, List<Move> moves, List<Str
             moves.get(i).write(fields, "move." + i + ".");
         }
         return fields.toString();
+    }
+
+    /** Whether a record that was read in this one's place shows another store, or the same one after it lost its data. */
+    boolean isReplacedBy(Control found) {
+        return !found.id.equals(id) || found.resets > resets;
+    }
+
+    /**
+     * This record, for a store that has replaced its own. It keeps the id, which other stores' moves refer to, and counts
+     * the reset, so that clients who come later notice too. No base is below the one that the new store may have used.
+     */
+    Control carriedOverTo(Control found) {
+        long least = Math.max(0, found.base);
+        List<Move> raised = moves.stream()
+                .map(move -> move.stage() == Move.Stage.ACTIVE
+                        ? move.at(move.stage(), Math.max(move.base(), least), move.floor())
+                        : move)
+                .toList();
+        return new Control(
+                id, Math.max(resets, found.resets) + 1, generation + 1, Math.max(base, least), raised, found.revoked);
     }
 
     private @Nullable Move moveOf(String name) {
@@ -135,7 +158,7 @@ record Control(String id, long generation, long base, List<Move> moves, List<Str
     }
 
     private Control withMoves(long nextBase, Stream<Move> next) {
-        return new Control(id, generation + 1, nextBase, next.toList(), revoked);
+        return new Control(id, resets, generation + 1, nextBase, next.toList(), revoked);
     }
 
     /** Adds an id. The oldest are dropped past a limit, since an operator who is killed leaves one behind. */
@@ -150,6 +173,6 @@ record Control(String id, long generation, long base, List<Move> moves, List<Str
     }
 
     Control withRevoked(List<String> ids) {
-        return new Control(id, generation, base, moves, ids);
+        return new Control(id, resets, generation, base, moves, ids);
     }
 }

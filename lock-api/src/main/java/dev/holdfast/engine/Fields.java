@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.UUID;
 
 /** The stored form of claim details and of the control record: {@code key=value&key=value}, percent-encoded. */
 final class Fields {
@@ -27,6 +28,11 @@ final class Fields {
 
     static String escape(String value) {
         return URLEncoder.encode(value, UTF_8);
+    }
+
+    /** A short stand-in for a text. */
+    static String digest(String text) {
+        return UUID.nameUUIDFromBytes(text.getBytes(UTF_8)).toString().substring(0, 13);
     }
 
     Fields put(String key, Object value) {

@@ -20,33 +20,41 @@ final class Lifecycle {
     private final UseCase useCase;
     private final Scheduler scheduler;
     private final Events events;
-    private final Guard guard = new Guard();
+    private final Guard guard;
     private final List<Link> links = new ArrayList<>();
     private final List<Session> sessions = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Void> holdsClosed = new CompletableFuture<>();
     private final CompletableFuture<Void> idle = new CompletableFuture<>();
+    private volatile @Nullable Claims claims;
     private volatile @Nullable Route route;
     private volatile boolean stopped;
 
-    Lifecycle(UseCase useCase, Scheduler scheduler, Events events) {
+    Lifecycle(UseCase useCase, Scheduler scheduler, Guard guard, Events events) {
+        this.guard = guard;
         this.useCase = useCase;
         this.scheduler = scheduler;
         this.events = events;
     }
 
-    /** Blocks until the use case can lock. If it throws, nothing is left open. */
-    Route connect() {
+    /** Blocks until the use case is registered in its stores. If it throws, nothing is left open. */
+    List<Session> connect() {
         try {
             Link source = link(useCase.store());
             StoreSettings target = useCase.target();
-            Claims claims = target == null ? alone(source) : bridged(source, link(target));
-            Route connected = new Route(useCase, guard, claims, events);
-            route = connected;
-            return connected;
+            claims = target == null ? alone(source) : bridged(source, link(target));
+            return sessions;
         } catch (RuntimeException e) {
             disconnect();
             throw e;
         }
+    }
+
+    /** Starts locking, once {@code all} of the client's sessions are connected. */
+    Route start(List<Session> all) {
+        Claims home = requireNonNull(claims);
+        Route started = new Route(useCase, guard, guard.get(() -> MirroredClaims.of(useCase, home, all)), events);
+        route = started;
+        return started;
     }
 
     private Link link(StoreSettings settings) {
@@ -56,7 +64,7 @@ final class Lifecycle {
     }
 
     private Claims alone(Link link) {
-        Session session = register(link, link.updateControl(control -> control), "");
+        Session session = register(link, link.updateControl(control -> control), "", "");
         session.admit(control -> MoveRules.refusalAlone(useCase, control));
         return session;
     }
@@ -66,21 +74,16 @@ final class Lifecycle {
         Control to = target.updateControl(control -> control);
         MoveRules rules = new MoveRules(useCase, source, target);
         rules.existing(from, to);
-        Session first = register(source, from, to.id());
-        Session second = register(target, to, to.id());
+        Session first = register(source, from, from.id(), to.id());
+        Session second = register(target, to, from.id(), to.id());
         return new Bridge(rules, rules.join(), first, second);
     }
 
-    private Session register(Link link, Control control, String targetId) {
+    private Session register(Link link, Control control, String sourceId, String targetId) {
         link.checkOneCluster();
         Runnable onFailure = () -> events.emit(useCase, LockEvent.Type.RENEWAL_FAILED, "", "", 0);
         Session session = new Session(
-                link,
-                guard,
-                control,
-                new TokenWatch(useCase, link),
-                Member.describe(useCase, link, targetId),
-                onFailure);
+                useCase, link, guard, control, Member.describe(useCase, link, sourceId, targetId), onFailure);
         sessions.add(session);
         if (sessions.size() == 1) {
             tickLater();
@@ -161,7 +164,7 @@ final class Lifecycle {
         return idle.thenRunAsync(this::disconnect, scheduler::callback);
     }
 
-    private void disconnect() {
+    void disconnect() {
         long now = scheduler.nanoTime();
         for (Session session : sessions) {
             boolean answers = guard.get(() -> session.batcher.trouble(Member.ROLL, now) == null);

@@ -138,7 +138,7 @@ final class Link implements AutoCloseable {
             StoredRecord stored = read(Control.KEY);
             Control old = Control.parse(stored, settings);
             Control next =
-                    change.apply(stored == null ? new Control(scheduler.newId(), 0, 0, List.of(), List.of()) : old);
+                    change.apply(stored == null ? new Control(scheduler.newId(), 0, 0, 0, List.of(), List.of()) : old);
             String expected = stored == null ? null : stored.value();
             if (next.equals(old) || await(call(s -> s.compareAndSet(Control.KEY, expected, next.encode(), null)))) {
                 return next;

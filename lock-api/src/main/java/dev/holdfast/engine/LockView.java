@@ -2,18 +2,14 @@ package dev.holdfast.engine;
 
 import dev.holdfast.Hold;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
 
 /** A distributed lock as a JDK lock. The holds that it has no way to return wait on a stack of their thread's. */
 final class LockView implements Lock {
-    private static final ThreadLocal<Map<Object, Deque<Hold>>> HELD = ThreadLocal.withInitial(HashMap::new);
+    private static final ThreadLocal<ThreadHolds> HELD = ThreadLocal.withInitial(ThreadHolds::new);
 
     private final BaseLock lock;
     private final Object key;
@@ -46,29 +42,22 @@ final class LockView implements Lock {
 
     /** Callers re-enter to learn whether they still have the lock. So this reads the clock, whatever the kind of lock. */
     private BaseLock checked() {
-        Deque<Hold> stack = HELD.get().get(key);
-        if (stack != null) {
-            stack.element().ensureValid();
-        }
+        HELD.get().checkInnermost(key);
         return lock;
     }
 
-    private Deque<Hold> keep(Hold hold) {
-        Deque<Hold> stack = HELD.get().computeIfAbsent(key, k -> new ArrayDeque<>(1));
-        stack.push(hold);
-        return stack;
+    private Hold keep(Hold hold) {
+        HELD.get().push(key, hold, lock.client.scheduler, lock.terms.maxHoldNanos());
+        return hold;
     }
 
     @Override
     public void unlock() {
-        Deque<Hold> stack = HELD.get().get(key);
-        if (stack == null) {
+        Hold hold = HELD.get().pop(key);
+        if (hold == null) {
             throw new IllegalMonitorStateException("This thread did not take " + lock + " through asLock()");
         }
-        if (stack.size() == 1) {
-            HELD.get().remove(key);
-        }
-        stack.pop().close();
+        hold.close();
     }
 
     @Override

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.LockException;
 import dev.holdfast.spi.Mode;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,13 +15,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Registration implements Ticket.Owner {
     private final Session session;
-    private final String details;
+    private final Supplier<String> details;
     private @Nullable StoreTicket ticket;
     private @Nullable StoreTicket leaving;
     private @Nullable Term term;
     private long readUntil;
 
-    Registration(Session session, String details) {
+    Registration(Session session, Supplier<String> details) {
         this.session = session;
         this.details = details;
         this.readUntil = session.link.scheduler.nanoTime();
@@ -34,7 +35,7 @@ final class Registration implements Ticket.Owner {
     /** Registers, unless that is done or under way. It waits for the last claim to go, so an outage piles up none. */
     void ensure() {
         if (ticket == null && (leaving == null || !leaving.isInStore())) {
-            ticket = session.enter(Member.ROLL, Mode.SHARED, details, true, this);
+            ticket = session.enter(Member.ROLL, Mode.SHARED, details.get(), true, this);
         }
     }
 
@@ -48,12 +49,27 @@ final class Registration implements Ticket.Owner {
     public void granted() {
         StoreTicket registered = requireNonNull(ticket);
         session.heartbeat.follow(registered.validUntil());
-        session.watch.refresh(() -> {
+        session.roll.refresh(() -> session.watch.refresh(() -> {
             if (ticket == registered) {
                 term = new Term(bound(registered));
                 session.registered();
             }
-        });
+        }));
+    }
+
+    /** Whether this is the client's own claim on the roll. */
+    boolean isSelf(Member member) {
+        return ticket != null && ticket.claim().id().equals(member.claimId());
+    }
+
+    /** Stores the client's details if they have changed, and then reads the roll. */
+    void updateDetails() {
+        String current = details.get();
+        if (ticket != null && ticket.isGranted() && !ticket.claim().details().equals(current)) {
+            CompletableFuture<Void> stored = new CompletableFuture<>();
+            Stages.after(stored, () -> session.guard.run(() -> session.roll.refresh(() -> {})));
+            ticket.update(Mode.SHARED, current, 0, stored);
+        }
     }
 
     @Override

@@ -6,6 +6,7 @@ import dev.holdfast.RunOnce;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoredRecord;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
@@ -61,8 +62,7 @@ final class ScheduledRun implements RunOnce {
         boolean mine = false;
         try {
             String value = Details.withToken(route.link.details(), hold.token(), 0);
-            mine = atLeast.isZero()
-                    || route.guard.get(route.claims::deciding).stream().allMatch(l -> mark(l, value));
+            mine = stores().stream().allMatch(link -> atLeast.isZero() ? link.read(key) == null : mark(link, value));
             if (mine && !hold.isValid()) {
                 mine = false;
                 throw new LockUnavailableException("Lost " + lock + " before its job could start");
@@ -73,6 +73,34 @@ final class ScheduledRun implements RunOnce {
                 route.scheduler.await(hold.release(), route.link.timeoutNanos);
             }
         }
+    }
+
+    @Override
+    public boolean extend(Hold turn) {
+        if (!turn.name().equals(key.text())) {
+            throw new IllegalArgumentException(
+                    "A hold of " + Name.quote(turn.name()) + " is no turn of the job " + key);
+        }
+        String value = atLeast.isZero() ? null : Details.withToken(route.link.details(), turn.token(), 0);
+        Duration life = atLeast.isZero() ? null : atLeast;
+        for (Link link : stores()) {
+            boolean written = false;
+            while (!written) {
+                StoredRecord old = link.read(key);
+                String expected = old == null ? null : old.value();
+                // While the hold is valid, the record that was read is not a later runner's.
+                if (!turn.isValid()) {
+                    return false;
+                }
+                written = (expected == null && value == null)
+                        || link.await(link.call(store -> store.compareAndSet(key, expected, value, life)));
+            }
+        }
+        return true;
+    }
+
+    private List<Link> stores() {
+        return route.guard.get(route.claims::deciding);
     }
 
     /** Records this run, unless an earlier one's record is there. */

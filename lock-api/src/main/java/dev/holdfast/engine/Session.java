@@ -3,6 +3,8 @@ package dev.holdfast.engine;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockException;
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.config.Scope;
+import dev.holdfast.config.UseCase;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Mode;
@@ -35,6 +37,7 @@ final class Session implements Claims {
     final Guard guard;
     final Batcher batcher;
     final ControlWatch watch;
+    final RollWatch roll;
     final TokenWatch tokens;
     final Heartbeat heartbeat;
 
@@ -43,13 +46,16 @@ final class Session implements Claims {
 
     private final Map<String, StoreTicket> tickets = new LinkedHashMap<>();
     private final Registration registration;
+    private final RoutingAgreement routing;
+    private final ReplacementGrace grace;
     private final Outage outage = new Outage();
     private final Probe probe = new Probe(this);
     private final Runnable onRenewalFailure;
     private final CompletableFuture<Void> firstTerm = new CompletableFuture<>();
+    private final CompletableFuture<Void> mirrorsShown = new CompletableFuture<>();
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
 
-    /** New tickets that wait for a term. */
+    /** New tickets that wait for a term, or for other clients to mirror their names. */
     private final Set<StoreTicket> held = new LinkedHashSet<>();
 
     private Admission admission = control -> null;
@@ -57,15 +63,19 @@ final class Session implements Claims {
     private boolean leaving;
     private int stuck;
 
-    Session(Link link, Guard guard, Control control, TokenWatch tokens, String membership, Runnable onRenewalFailure) {
+    Session(UseCase useCase, Link link, Guard guard, Control control, String membership, Runnable onRenewalFailure) {
         this.link = link;
         this.guard = guard;
-        this.tokens = tokens;
+        this.tokens = new TokenWatch(useCase, link);
         this.onRenewalFailure = onRenewalFailure;
         this.marginNanos = link.leaseNanos / 10;
         this.batcher = new Batcher(link, guard);
         this.watch = new ControlWatch(link, guard, control, new ControlReader());
-        this.registration = new Registration(this, link.details() + "&" + membership);
+        this.roll = new RollWatch(link, guard, this::rollRead, this::rollFailed);
+        this.grace = new ReplacementGrace(link);
+        this.routing = new RoutingAgreement(useCase.scope(), this::hasClaimsIn);
+        String details = link.details() + "&" + membership;
+        this.registration = new Registration(this, () -> details + routing.details());
         this.heartbeat = new Heartbeat(this, tickets.values());
         link.listen(new Notices());
     }
@@ -100,17 +110,98 @@ final class Session implements Claims {
     @Override
     public Ticket open(Name name, Mode mode, String details, boolean waits, boolean inTurn, Ticket.Owner owner) {
         long now = link.scheduler.nanoTime();
-        StoreTicket ticket = newTicket(name, mode, details, waits, inTurn, owner, now);
+        Ticket.Owner told = routing.isDisputed(name) ? RivalCheck.ofOwnClaim(this, name, owner) : owner;
+        StoreTicket ticket = newTicket(name, mode, details, waits, inTurn, told, now);
         Term term = registration.term();
-        LockException refused = refusal == null && stuck > MOST_STUCK ? batcher.trouble(name, now) : refusal();
+        LockException refused = refusalOfClaim(name, now);
         if (refused != null) {
             guard.later(() -> guard.run(() -> ticket.fail(refused)));
-        } else if (term != null && term.isValid(now)) {
+        } else if (term != null && term.isValid(now) && routing.admits(name)) {
             batcher.enter(ticket);
         } else {
             held.add(ticket);
+            registration.updateDetails();
         }
         return ticket;
+    }
+
+    private @Nullable LockException refusalOfClaim(Name name, long now) {
+        if (refusal != null) {
+            return refusal();
+        }
+        return stuck > MOST_STUCK ? batcher.trouble(name, now) : grace.refusal(now);
+    }
+
+    String storeId() {
+        return control().id();
+    }
+
+    /** Whether the store's layout has a place for this name. */
+    boolean canStore(Name name) {
+        try {
+            link.store.checkName(name);
+            return true;
+        } catch (IllegalArgumentException e) {
+            return false;
+        }
+    }
+
+    /** Shows on the roll that this client locks some names in another store. */
+    void add(Mirror mirror) {
+        routing.add(mirror);
+    }
+
+    /** Completes when the roll has been read with this client's mirrors on it. */
+    CompletableFuture<Void> showMirrors() {
+        if (!routing.hasMirrors()) {
+            return CompletableFuture.completedFuture(null);
+        }
+        registration.updateDetails();
+        return mirrorsShown;
+    }
+
+    private boolean hasClaimsIn(Scope scope) {
+        return tickets.values().stream()
+                .map(ticket -> ticket.claim().name())
+                .anyMatch(name -> !name.isReserved() && scope.contains(name.text()));
+    }
+
+    private void rollRead(List<Member> members) {
+        grace.saw(members, watch);
+        members.stream().filter(registration::isSelf).forEach(self -> routing.review(self, members));
+        if (routing.hasMirrors() && routing.isSettled()) {
+            guard.later(() -> mirrorsShown.complete(null));
+        }
+        registration.updateDetails();
+        if (registration.term() != null) {
+            sendHeld();
+        }
+    }
+
+    private void rollFailed(LockException cause) {
+        if (registration.term() == null) {
+            noteFailure(cause);
+        }
+    }
+
+    private void sendHeld() {
+        for (StoreTicket ticket : List.copyOf(held)) {
+            if (routing.admits(ticket.claim().name())) {
+                held.remove(ticket);
+                batcher.enter(ticket);
+            }
+        }
+    }
+
+    private void storeWasReplaced() {
+        tokens.storeWasReplaced();
+        // A client that is still connecting knew of no hold in the old store, like any other newcomer.
+        LockException cause = firstTerm.isDone()
+                ? grace.start(link.scheduler.nanoTime())
+                : new LockUnavailableException(link + " was replaced or has lost its data");
+        guard.later(() -> Log.warn(cause.getMessage() + "."));
+        outage.noteFailure(cause);
+        List.copyOf(tickets.values()).forEach(ticket -> ticket.fail(cause));
     }
 
     /** Starts a claim that needs no term. */
@@ -167,8 +258,7 @@ final class Session implements Claims {
             guard.later(() -> Log.info("Registered again with " + link));
         }
         outage.end();
-        held.forEach(batcher::enter);
-        held.clear();
+        sendHeld();
         guard.later(() -> firstTerm.complete(null));
     }
 
@@ -238,6 +328,10 @@ final class Session implements Claims {
         if (trouble == null && (term == null || !term.isValid(now))) {
             return whyUnregistered();
         }
+        if (trouble == null && !routing.admits(name)) {
+            return new LockUnavailableException("another client of " + link + " sends this name to another store, and"
+                    + " has yet to mirror it here. Give every node the same use cases, and move names with migrate-to");
+        }
         return trouble;
     }
 
@@ -268,12 +362,27 @@ final class Session implements Claims {
             stuck += ticket.isStuck() ? 1 : 0;
         }
         if (!leaving) {
-            if (!tokens.hasFallen()) {
+            if (!tokens.hasFallen() && grace.refusal(now) == null) {
                 registration.ensure();
             }
+            if (registration.term() != null) {
+                registration.updateDetails();
+            }
+            roll.tick(now, rollInterval());
             watch.retry();
             heartbeat.tick(now);
         }
+    }
+
+    /** A client that mirrors reads as often as it renews, because others wait for it to notice them. */
+    private long rollInterval() {
+        if (registration.term() == null) {
+            return Long.MAX_VALUE;
+        }
+        if (!held.isEmpty()) {
+            return link.leaseNanos / 100;
+        }
+        return routing.hasMirrors() || !routing.isSettled() ? link.leaseNanos / 5 : link.leaseNanos;
     }
 
     /** Fails the claims that wait for a store which does not answer, so that they can be made elsewhere. */
@@ -322,6 +431,11 @@ final class Session implements Claims {
         }
 
         @Override
+        public void replaced() {
+            storeWasReplaced();
+        }
+
+        @Override
         public void failed(LockException cause) {
             noteFailure(cause);
             heartbeat.hurry();
@@ -359,6 +473,7 @@ final class Session implements Claims {
         @Override
         public void resync() {
             guard.run(() -> {
+                watch.doubtIdentity();
                 heartbeat.hurry();
                 heartbeat.recheck(link.scheduler.nanoTime());
             });

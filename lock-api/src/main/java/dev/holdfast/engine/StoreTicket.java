@@ -77,6 +77,10 @@ final class StoreTicket implements Ticket {
         return validUntil;
     }
 
+    boolean isGranted() {
+        return state == State.GRANTED && !released;
+    }
+
     boolean isWaiting() {
         return state == State.WAITING && !released;
     }
@@ -202,7 +206,7 @@ final class StoreTicket implements Ticket {
         } else if (outcome instanceof Outcome.Granted granted) {
             extend(granted.expiresAt(), now);
             firstPass = granted.pass();
-            grant(granted.token(), now);
+            grant(granted.token());
         } else if (outcome instanceof Outcome.Kept kept) {
             extend(kept.expiresAt(), now);
             queue(now);
@@ -264,13 +268,13 @@ final class StoreTicket implements Ticket {
             storeToken = token;
             hasToken = true;
         } else if (state == State.WAITING && now - validUntil < 0) {
-            grant(token, now);
+            grant(token);
         } else {
             check();
         }
     }
 
-    private void grant(long token, long now) {
+    private void grant(long token) {
         if (state != State.ENTERING && state != State.WAITING) {
             return;
         }
@@ -290,7 +294,16 @@ final class StoreTicket implements Ticket {
         term = session.termFor(claim.name());
         if (refusal != null) {
             fail(refusal);
-        } else if (isValid(now)) {
+        } else {
+            session.watch.whenIdentified(this::announce);
+        }
+    }
+
+    private void announce() {
+        if (!isGranted()) {
+            return;
+        }
+        if (isValid(session.link.scheduler.nanoTime())) {
             owner.granted();
         } else {
             fail(new LockUnavailableException("the lease from " + session.link + " ran out before its grant arrived"));
@@ -318,7 +331,7 @@ final class StoreTicket implements Ticket {
     }
 
     boolean hasLapsed(long now) {
-        return state == State.GRANTED && !released && !isValid(now);
+        return isGranted() && !isValid(now);
     }
 
     /** Notices a lapse. */

@@ -9,6 +9,9 @@ final class TokenBase {
     /** How far the tokens of two names in one store may be out of step. */
     private static final long SLACK = 1L << 32;
 
+    /** How many tokens before a switch a waiter may have drawn its own from a sequence, and still keep its place. */
+    private static final long QUEUED = 1L << 23;
+
     private static final long MOST = 1L << 62;
 
     private TokenBase() {}
@@ -20,8 +23,9 @@ final class TokenBase {
                 .mapToLong(from::baseOf)
                 .max()
                 .orElse(0);
-        long floor = Math.addExact(highestBase, source.probeToken() + SLACK);
-        long base = floor + SLACK - target.probeToken();
+        long floor = Math.addExact(highestBase, source.probeToken() + source.store.tokenSkew());
+        // Never negative: a store that lost the base would go on far above, and fall when a client put it back.
+        long base = Math.max(0, floor + (target.store.hasOneSequence() ? QUEUED : 0) - target.probeToken());
         Move switching = move.at(Move.Stage.SWITCHING, 0, 0);
         target.updateControl(control ->
                 control.moves().contains(switching) ? control.with(move.at(Move.Stage.ACTIVE, base, floor)) : control);

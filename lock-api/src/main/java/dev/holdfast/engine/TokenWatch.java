@@ -21,6 +21,9 @@ final class TokenWatch {
 
     private boolean fallen;
 
+    /** Whether the store was replaced, so that its next token starts a sequence that has yet to be judged. */
+    private boolean replaced;
+
     TokenWatch(UseCase useCase, Link link) {
         this.useCase = useCase;
         this.link = link;
@@ -29,7 +32,7 @@ final class TokenWatch {
 
     /** What the store's token for a claim that is sent now must exceed. */
     long floor() {
-        return oneSequence ? seen : 0;
+        return !oneSequence ? 0 : replaced ? Long.MAX_VALUE : seen;
     }
 
     void saw(long storeToken) {
@@ -40,7 +43,12 @@ final class TokenWatch {
         handedOut = Math.max(handedOut, token + Outcome.Granted.PASSES);
     }
 
+    void storeWasReplaced() {
+        replaced = true;
+    }
+
     void fellTo(long storeToken) {
+        replaced = false;
         seen = storeToken;
         fallen = handedOut > 0;
     }

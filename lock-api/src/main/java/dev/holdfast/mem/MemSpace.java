@@ -17,20 +17,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.LongUnaryOperator;
 
 /** The queues of one in-process store. Claims expire as they do on a server. */
 public final class MemSpace {
     private static final class Entry {
         final LockStore.Listener listener;
-        final long token;
         Claim claim;
+        long token;
         long expiresAt;
         boolean granted;
 
-        Entry(Claim claim, LockStore.Listener listener, long token, long expiresAt) {
+        Entry(Claim claim, LockStore.Listener listener, long expiresAt) {
             this.claim = claim;
             this.listener = listener;
-            this.token = token;
             this.expiresAt = expiresAt;
         }
 
@@ -43,16 +43,25 @@ public final class MemSpace {
     private final Map<Name, List<Entry>> queues = new HashMap<>();
     private final Map<String, Entry> byId = new HashMap<>();
     private final Queue<Entry> notices = new ConcurrentLinkedQueue<>();
+    private final LongUnaryOperator nextToken;
+
+    /** The highest token that was granted, or that a holder which has gone may have used. */
     private long sequence;
+
+    /** An empty store. Given the highest token in use, {@code nextToken} picks a higher one. */
+    public MemSpace(LongUnaryOperator nextToken) {
+        this.nextToken = nextToken;
+    }
 
     synchronized Outcome apply(Request request, LockStore.Listener listener, long now, long lease) {
         Claim claim = request.claim();
+        sequence = Math.max(sequence, request.lastToken());
         settle(claim.name(), now);
         Entry entry = byId.get(claim.id());
         if (entry == null) {
             boolean waits = request.action() == Request.Action.ENQUEUE;
             return waits || request.action() == Request.Action.TRY
-                    ? add(new Entry(claim, listener, Outcome.Granted.tokenOf(++sequence), now + lease), waits)
+                    ? add(new Entry(claim, listener, now + lease), waits)
                     : Outcome.GONE;
         }
         return switch (request.action()) {
@@ -77,7 +86,9 @@ public final class MemSpace {
         List<Entry> queue = queues.computeIfAbsent(name, key -> new ArrayList<>(1));
         queue.add(entry);
         Turn turn = turnOf(queue, queue.size() - 1);
-        entry.granted = turn instanceof Turn.Go;
+        if (turn instanceof Turn.Go) {
+            grant(entry);
+        }
         if (entry.granted || (waits && turn instanceof Turn.Wait)) {
             byId.put(entry.claim.id(), entry);
             return entry.outcome();
@@ -126,7 +137,14 @@ public final class MemSpace {
         if (queue == null) {
             return;
         }
-        queue.removeIf(entry -> now - entry.expiresAt >= 0 && byId.remove(entry.claim.id()) != null);
+        queue.removeIf(entry -> {
+            boolean expired = now - entry.expiresAt >= 0;
+            if (expired) {
+                byId.remove(entry.claim.id());
+                sequence = Math.max(sequence, entry.token + Outcome.Granted.PASSES);
+            }
+            return expired;
+        });
         if (queue.isEmpty()) {
             queues.remove(name);
         }
@@ -136,10 +154,16 @@ public final class MemSpace {
                 if (!(turnOf(queue, i) instanceof Turn.Go)) {
                     return;
                 }
-                entry.granted = true;
+                grant(entry);
                 notices.add(entry);
             }
         }
+    }
+
+    private void grant(Entry entry) {
+        sequence = nextToken.applyAsLong(sequence);
+        entry.token = sequence;
+        entry.granted = true;
     }
 
     private static Turn turnOf(List<Entry> queue, int index) {

@@ -82,6 +82,15 @@ public interface LockStore extends AutoCloseable {
         return false;
     }
 
+    /**
+     * How far a token that any holder has used may be above one that is drawn later, for another name. A migration starts
+     * the target's tokens this far above the source's, so a small value lets a target whose tokens follow the same clock
+     * go on with no base, which it could lose with its data.
+     */
+    default long tokenSkew() {
+        return hasOneSequence() ? Outcome.Granted.PASSES + 1 : 1L << 32;
+    }
+
     /** What this client assumes of the others. The engine does not start it beside a live one that disagrees. */
     default Assumptions assumptions() {
         return new Assumptions(List.of(), Duration.ZERO);

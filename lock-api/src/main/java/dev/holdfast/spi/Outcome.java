@@ -20,7 +20,7 @@ public sealed interface Outcome {
      * <p>The engine may use up to {@link #PASSES} tokens after {@code token} as it passes the grant between threads. A
      * later grant that conflicts with this one must have a token above all that were used, even if this client crashes
      * or the server restarts. Tokens of all names come from one rising sequence, or from clocks that agree within
-     * 2<sup>32</sup> tokens.
+     * {@link LockStore#tokenSkew}.
      *
      * @param token positive, and the same each time that the grant is reported
      * @param expiresAt see {@link Outcome}

@@ -65,11 +65,12 @@ class CutoverTest extends MigratingTest {
     @Test
     void tokensGoOnFromASourceWhoseOwnAreLarge() {
         long large = 1L << 50;
+        operator.wire("a").oneSequence = false;
         operator.wire("a").instead = request -> request.action() == Action.TRY ? new Outcome.Granted(large, 0) : null;
         migration.cutover(step -> {});
         assertThat(tokenOf(builder("sim:b").build().lock("x")))
                 .as("above those of names that are ahead of the probe, too")
-                .isGreaterThan(large + (1L << 33));
+                .isGreaterThan(large + (1L << 32));
     }
 
     @Test
@@ -110,11 +111,11 @@ class CutoverTest extends MigratingTest {
     }
 
     @Test
-    void aTargetWhoseOwnTokensAreLargeGetsABaseThatKeepsThemSmall() {
+    void aTargetWhoseOwnTokensAreLargeGetsNoBaseThatItCouldLose() {
         long large = 1L << 52;
         operator.wire("b").instead = request -> request.action() == Action.TRY ? new Outcome.Granted(large, 0) : null;
         migration.cutover(step -> {});
-        assertThat(control("b").tokenOf("x", large)).isBetween(1L << 32, 1L << 34);
+        assertThat(control("b").tokenOf("x", large)).isEqualTo(large);
     }
 
     @Test

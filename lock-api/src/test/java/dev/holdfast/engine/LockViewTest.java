@@ -70,12 +70,39 @@ class LockViewTest extends ThreadedTest {
 
     @Test
     void aLossIsReportedByReEntryAndByUnlock() {
+        lock.lock();
+        assertThat(rival.forceRelease(
+                        "x",
+                        rival.inspect("x").orElseThrow().holders().getFirst().token()))
+                .isTrue();
+
+        assertThatThrownBy(lock::tryLock).isInstanceOf(LockLostException.class);
+        assertThatThrownBy(lock::unlock).isInstanceOf(LockLostException.class);
+        assertThat(lock.tryLock()).isTrue();
+        lock.unlock();
+    }
+
+    @Test
+    void aLockWithAMaxHoldCanBeLeftToExpireAgainAndAgain() {
         Lock brief = client.lock("x").maxHold(Duration.ofNanos(1)).asLock();
-        brief.lock();
-        until(() -> client.status().get(0).holders() == 0);
-        assertThatThrownBy(brief::tryLock).isInstanceOf(LockLostException.class);
+        for (int i = 0; i < 200; i++) {
+            assertThat(brief.tryLock()).isTrue();
+        }
+
+        assertThatThrownBy(lock::tryLock).isInstanceOf(LockLostException.class);
         assertThatThrownBy(brief::unlock).isInstanceOf(LockLostException.class);
         assertThat(lock.tryLock()).isTrue();
         lock.unlock();
+    }
+
+    @Test
+    void aThreadDoesNotKeepTheHoldsThatItLeftToExpire() {
+        Lock first = client.lock("first").maxHold(Duration.ofNanos(1)).asLock();
+        first.lock();
+        for (int i = 0; i < 200; i++) {
+            client.lock("name:" + i).maxHold(Duration.ofNanos(1)).asLock().lock();
+        }
+
+        assertThatThrownBy(first::unlock).isInstanceOf(IllegalMonitorStateException.class);
     }
 }

@@ -213,7 +213,7 @@ class MigrationTest extends MigratingTest {
     @Test
     void aSealChangesNoNamesBase() {
         Scope payments = new Scope(List.of("pay:*"), List.of());
-        Control sealed = new Control("id", 0, 7, List.of(), List.of())
+        Control sealed = new Control("id", 0, 0, 7, List.of(), List.of())
                 .with(new Move(1, payments, Move.Stage.ACTIVE, "from", "", 1_000, 0))
                 .with(new Move(2, new Scope(List.of("*"), List.of()), Move.Stage.SEALED, "to", "", 0, 0));
         assertThat(Stream.of("pay:1", "stock").map(sealed::baseOf)).containsExactly(1_000L, 7L);

@@ -4,6 +4,7 @@ import static java.util.concurrent.CompletableFuture.completedFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.Hold;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.RunOnce;
 import dev.holdfast.engine.Wire.Call;
@@ -51,6 +52,38 @@ class RunOnceTest extends TwoClientTest {
         wire.fail(Call.WRITE);
         assertThat(List.of(fire(once), fire(once))).containsOnly(true);
         assertThat(runs).hasValue(2);
+    }
+
+    @Test
+    void aRunWithNoPeriodIsSkippedWithinAnEarlierRunsPeriod() {
+        RunOnce noPeriod = rival.runOnce("job", Duration.ZERO);
+        fire(job);
+
+        assertThat(fire(noPeriod)).isFalse();
+        world.runFor(PERIOD.toNanos());
+        assertThat(fire(noPeriod)).isTrue();
+    }
+
+    @Test
+    void aRunningJobCanLengthenOrRemoveItsPeriod() {
+        job.run(turn -> assertThat(client.runOnce("job", MINUTE).extend(turn)).isTrue());
+        world.runFor(59_000 * MS);
+        assertThat(fire(rivalJob)).isFalse();
+        world.runFor(1_000 * MS);
+
+        assertThat(job.run(turn -> client.runOnce("job", Duration.ZERO).extend(turn)))
+                .isTrue();
+        assertThat(fire(rivalJob)).isTrue();
+    }
+
+    @Test
+    void onlyAValidTurnOfTheSameJobChangesItsPeriod() {
+        Hold turn = job.tryStart().orElseThrow();
+        assertThatThrownBy(() -> client.runOnce("other", MINUTE).extend(turn)).hasMessageContaining("no turn of");
+        turn.close();
+
+        assertThat(client.runOnce("job", Duration.ZERO).extend(turn)).isFalse();
+        assertThat(fire(rivalJob)).isFalse();
     }
 
     @Test

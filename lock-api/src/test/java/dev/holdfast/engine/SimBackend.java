@@ -19,6 +19,7 @@ import dev.holdfast.spi.StoredRecord;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
@@ -56,7 +57,7 @@ final class SimBackend implements Backend {
         wire.opening.accept(config);
         wire.listener = listener;
         wire.open++;
-        return new Remote(space, new MemStore(world.space(space), config, new Notices(listener)));
+        return new Remote(space, () -> new MemStore(world.space(space), config, new Notices(listener)));
     }
 
     /** Each page repeats the last name of the one before, as a real store's may. */
@@ -118,11 +119,11 @@ final class SimBackend implements Backend {
 
     final class Remote implements LockStore {
         private final String space;
-        final MemStore store;
+        final Supplier<MemStore> store;
         private final Wire wire;
         private final int window = world.faultRate > 0 ? 1 + world.random.nextInt(3) : 1;
 
-        Remote(String space, MemStore store) {
+        Remote(String space, Supplier<MemStore> store) {
             this.space = space;
             this.store = store;
             this.wire = machine.wire(space);
@@ -151,43 +152,44 @@ final class SimBackend implements Backend {
             if (machine.shardIsDown && lane(batch.get(0).claim().name()) == 1) {
                 return CompletableFuture.failedFuture(new IOException("shard down"));
             }
-            return call(Call.APPLY, () -> wire.answer(batch, store));
+            return call(Call.APPLY, () -> wire.answer(batch, store.get()));
         }
 
         @Override
         public CompletableFuture<List<Outcome>> renew(List<Claim> claims) {
-            return call(Call.RENEW, () -> store.renew(claims).thenApply(outcomes -> wire.renewed(claims, outcomes)));
+            return call(
+                    Call.RENEW, () -> store.get().renew(claims).thenApply(outcomes -> wire.renewed(claims, outcomes)));
         }
 
         @Override
         public CompletableFuture<List<StoredClaim>> claims(Name name) {
-            return call(Call.CLAIMS, () -> store.claims(name));
+            return call(Call.CLAIMS, () -> store.get().claims(name));
         }
 
         @Override
         public CompletableFuture<Page> names(String prefix, @Nullable String cursor) {
-            return call(Call.NAMES, () -> store.names(prefix, null).thenApply(all -> page(all.names(), cursor)));
+            return call(Call.NAMES, () -> store.get().names(prefix, null).thenApply(all -> page(all.names(), cursor)));
         }
 
         @Override
         public CompletableFuture<@Nullable StoredRecord> read(Name key) {
-            return call(Call.READ, () -> store.read(key));
+            return call(Call.READ, () -> store.get().read(key));
         }
 
         @Override
         public CompletableFuture<List<StoredRecord>> records() {
-            return call(Call.RECORDS, store::records);
+            return call(Call.RECORDS, () -> store.get().records());
         }
 
         @Override
         public CompletableFuture<Boolean> compareAndSet(
                 Name key, @Nullable String expected, @Nullable String value, @Nullable Duration life) {
-            return call(Call.WRITE, () -> store.compareAndSet(key, expected, value, life));
+            return call(Call.WRITE, () -> store.get().compareAndSet(key, expected, value, life));
         }
 
         @Override
         public Duration lease() {
-            return store.lease();
+            return store.get().lease();
         }
 
         @Override
@@ -198,6 +200,11 @@ final class SimBackend implements Backend {
         @Override
         public Assumptions assumptions() {
             return wire.assumptions;
+        }
+
+        @Override
+        public CompletableFuture<Map<String, String>> clusters() {
+            return CompletableFuture.completedFuture(wire.clusters);
         }
 
         @Override

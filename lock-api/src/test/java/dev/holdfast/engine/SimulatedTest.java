@@ -99,7 +99,7 @@ abstract class SimulatedTest {
 
     /** The store with no network in front of it. */
     LockStore direct(String space) {
-        return ((SimBackend.Remote) raw(space)).store;
+        return ((SimBackend.Remote) raw(space)).store.get();
     }
 
     Control control(String space) {

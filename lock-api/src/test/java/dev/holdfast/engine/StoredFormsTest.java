@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 /** What the engine reads back from a store, where anything may have been written, and the sums that it does on it. */
 class StoredFormsTest {
     private static final Scope PAYMENTS = new Scope(List.of("pay:*", "é &"), List.of("pay:x"));
-    private static final Control EMPTY = new Control("id", 0, 0, List.of(), List.of());
+    private static final Control EMPTY = new Control("id", 0, 0, 0, List.of(), List.of());
 
     private static StoredClaim claim(String details) {
         return new StoredClaim(new Claim(Name.of("a"), "id", Mode.EXCLUSIVE, details), true, 256, null);
@@ -125,7 +125,7 @@ class StoredFormsTest {
             long sequence = random.nextLong() >>> (6 + random.nextInt(8));
             BigInteger drawn = BigInteger.valueOf(sequence).shiftLeft(8);
             BigInteger raised = BigInteger.valueOf(base).add(BigInteger.valueOf(step));
-            Control control = new Control("id", 0, base, List.of(move(Move.Stage.ACTIVE, base, 1)), List.of());
+            Control control = new Control("id", 0, 0, base, List.of(move(Move.Stage.ACTIVE, base, 1)), List.of());
             BigInteger sum = raised.add(drawn);
             boolean fits = List.of(drawn, raised, sum).stream().allMatch(number -> number.bitLength() < Long.SIZE);
             for (String name : List.of("other", "pay:1")) {

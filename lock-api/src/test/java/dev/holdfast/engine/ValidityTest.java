@@ -152,7 +152,7 @@ class ValidityTest extends TwoClientTest {
         for (String lost : new String[] {old, null}) {
             setControl("a", lost);
             world.runFor(2_200 * MS);
-            assertThat(control("a")).isEqualTo(raised);
+            assertThat(control("a")).isEqualTo(lost == null ? raised.carriedOverTo(Control.ABSENT) : raised);
             assertThat(tokenOf(client.lock("z"))).isGreaterThan(1_000_000);
         }
     }

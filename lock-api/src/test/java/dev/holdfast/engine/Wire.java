@@ -68,6 +68,7 @@ final class Wire {
     /** The engine's ear, for notices that the test makes up. */
     LockStore.Listener listener;
 
+    Map<String, String> clusters = Map.of();
     boolean oneSequence = true;
 
     LockStore.Assumptions assumptions = new LockStore.Assumptions(List.of(), Duration.ZERO);

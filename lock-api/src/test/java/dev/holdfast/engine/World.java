@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.LockClient;
 import dev.holdfast.config.Backends;
 import dev.holdfast.mem.MemSpace;
+import dev.holdfast.spi.Outcome;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -48,7 +49,17 @@ final class World {
     }
 
     MemSpace space(String name) {
-        return spaces.computeIfAbsent(name, key -> new MemSpace());
+        return spaces.computeIfAbsent(name, key -> emptySpace(0));
+    }
+
+    /** Puts an empty store at a space's address. */
+    void replace(String name, long firstToken) {
+        spaces.put(name, emptySpace(firstToken));
+    }
+
+    private static MemSpace emptySpace(long firstToken) {
+        return new MemSpace(
+                last -> Math.max(firstToken, Outcome.Granted.tokenOf(last / Outcome.Granted.tokenOf(1) + 1)));
     }
 
     void after(long delay, Runnable task) {
