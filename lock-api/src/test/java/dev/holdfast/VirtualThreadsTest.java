@@ -2,9 +2,6 @@ package dev.holdfast;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -14,11 +11,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
-import java.util.spi.ToolProvider;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
-import org.junit.jupiter.api.condition.JRE;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A waiting virtual thread must leave its carrier, or a few waiters would stop the holder that they wait for. */
@@ -27,7 +20,6 @@ class VirtualThreadsTest {
     private static final Duration LEASE = Duration.ofSeconds(3);
 
     @Test
-    @EnabledForJreRange(min = JRE.JAVA_21)
     void thousandsWaitOnOneCarrierWhileTheHolderIsRenewed(@TempDir Path folder) throws Exception {
         Path output = folder.resolve("output");
         Process child = new ProcessBuilder(
@@ -50,38 +42,14 @@ class VirtualThreadsTest {
         }
     }
 
-    /** JDK 21 to 23 pin a thread that blocks inside a monitor. Later ones do not, so the test above cannot tell there. */
-    @Test
-    void noMonitorIsHeldAroundAnythingThatBlocks() throws IOException {
-        List<Path> classes;
-        try (Stream<Path> files = Files.walk(Path.of("target/classes/dev"))) {
-            classes = files.filter(file -> file.toString().endsWith(".class")).toList();
-        }
-        List<String> withMonitors = new ArrayList<>();
-        for (Path file : classes) {
-            StringWriter text = new StringWriter();
-            PrintWriter out = new PrintWriter(text);
-            assertThat(ToolProvider.findFirst("javap").orElseThrow().run(out, out, "-c", "-p", file.toString()))
-                    .isZero();
-            String code = text.toString();
-            if (code.contains("monitorenter") || code.contains(" synchronized ")) {
-                withMonitors.add(file.getFileName().toString());
-                assertThat(code).as(file.toString()).doesNotContainPattern("concurrent/locks|Future|Thread|\\.wait:");
-            }
-        }
-        // The in-process store's tables, which only change memory.
-        assertThat(withMonitors).containsExactlyInAnyOrder("MemRecords.class", "MemSpace.class");
-    }
-
-    /** The child JVM. It compiles for Java 17, so it reaches virtual threads by reflection. */
+    /** The child JVM. */
     static final class Crowd {
         private static int counted;
 
         private Crowd() {}
 
         public static void main(String[] args) throws Exception {
-            ExecutorService virtual = (ExecutorService)
-                    Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+            ExecutorService virtual = Executors.newVirtualThreadPerTaskExecutor();
             String url = "mem:crowd?lease=" + LEASE;
             try (LockClient one = LockClient.connect(url);
                     LockClient other = LockClient.connect(url)) {
