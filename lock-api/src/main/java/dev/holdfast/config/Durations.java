@@ -20,6 +20,7 @@ public final class Durations {
 
     /** Reads {@code 10s}, {@code 1.5m}, {@code 500ms}, {@code PT10S} or {@code 0}, the value of {@code key}. */
     public static Duration parse(String key, String text) {
+        Limits.check(key, text, Limits.DURATION_CHARS);
         Duration duration = read(key, text);
         if (duration.compareTo(LONGEST) > 0) {
             throw new LockConfigException(key + " is " + text + ", but can be at most " + LONGEST.toDays() + "d.");

@@ -55,6 +55,7 @@ final class Keys {
     }
 
     Key parse(String key) {
+        Limits.check("A key", key, Limits.KEY_CHARS);
         Matcher parts = KEY.matcher(key);
         if (!parts.matches()) {
             throw unknown(key, PREFIX + Spelling.nearest(key.substring(key.lastIndexOf('.') + 1), topLevel));
@@ -83,6 +84,7 @@ final class Keys {
             String option = words.substring(PREFIX.length());
             return topLevel.contains(option) ? PREFIX + option : null;
         }
+        Limits.check("The name of a " + USE_VARIABLE + " variable", variable, Limits.KEY_CHARS);
         String rest = words.substring(USE_VARIABLE.length());
         return perUseCase.stream()
                 .filter(option -> rest.endsWith("-" + option))

@@ -37,6 +37,7 @@ public final class Settings {
     /** Sets a key. An empty value unsets it. */
     public void set(String key, String value) {
         Keys.Key parsed = keys.parse(key);
+        Limits.check(key, value, Limits.VALUE_CHARS);
         if (!Keys.isSecret(parsed.option()) && value.strip().matches("(?s)[\"'“‘].*[\"'”’]")) {
             throw new LockConfigException(key + " is in quotes, which would be part of its value. Remove them.");
         }
@@ -55,6 +56,7 @@ public final class Settings {
     }
 
     public void connection(String useCase, Object connection) {
+        Limits.check("The name of a use case", useCase, Limits.KEY_CHARS);
         values.computeIfAbsent(useCase, name -> new HashMap<>());
         connections.put(useCase, connection);
     }
@@ -69,7 +71,7 @@ public final class Settings {
                 Thread.currentThread().getContextClassLoader(), ClassLoader.getSystemClassLoader());
         try (InputStream in = loader.getResourceAsStream(FILE)) {
             if (in != null) {
-                read(FILE, in.readAllBytes());
+                read(FILE, in);
             }
         } catch (IOException e) {
             throw new LockConfigException("Cannot read " + FILE + " on the class path: " + e.getMessage(), e);
@@ -77,8 +79,9 @@ public final class Settings {
     }
 
     public void readFile(Path file) {
-        try {
-            read(file.toString(), Files.readAllBytes(file));
+        Limits.check("The path of the configuration file", file.toString(), Limits.PATH_CHARS);
+        try (InputStream in = Files.newInputStream(file)) {
+            read(file.toString(), in);
         } catch (NoSuchFileException e) {
             throw new LockConfigException("The configuration file " + file.toAbsolutePath() + " does not exist.");
         } catch (IOException e) {
@@ -86,7 +89,12 @@ public final class Settings {
         }
     }
 
-    private void read(String file, byte[] bytes) throws IOException {
+    private void read(String file, InputStream in) throws IOException {
+        byte[] bytes = in.readNBytes(Limits.SETTINGS_FILE_BYTES + 1);
+        if (bytes.length > Limits.SETTINGS_FILE_BYTES) {
+            throw new LockConfigException(file + " is too large: a configuration file can have at most "
+                    + Limits.SETTINGS_FILE_BYTES + " bytes. Is it the right file?");
+        }
         Properties properties = new Properties();
         try {
             String text = UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();

@@ -222,6 +222,10 @@ public final class StoreSettings {
                 throw new LockConfigException("Cannot read " + key + " of " + this + ": it names no readable file."
                         + " Give the file's path, not its content.");
             }
+            if (file != null && file.length() > Limits.OPTION_FILE_BYTES) {
+                throw new LockConfigException("Cannot read " + key + " of " + this + ": its file can have at most "
+                        + Limits.OPTION_FILE_BYTES + " bytes. Is it the right file?");
+            }
             return file;
         }
 

@@ -42,19 +42,19 @@ final class UseCases {
                 return;
             }
             Scope scope = new Scope(patterns(Keys.prefixOf(name) + "names", own.get("names")), List.of());
+            taken.addAll(scope.names());
+            if (String.join(",", taken).getBytes(UTF_8).length > MAX_PATTERN_BYTES) {
+                throw new LockConfigException("The use cases' names can come to at most " + MAX_PATTERN_BYTES
+                        + " bytes. Use prefixes, such as payment:*.");
+            }
             for (UseCase other : useCases) {
                 if (other.scope().overlaps(scope)) {
                     throw new LockConfigException(other.key("names") + " (" + other.scope() + ") overlaps "
                             + Keys.prefixOf(name) + "names (" + scope + "). Give each name to one use case.");
                 }
             }
-            taken.addAll(scope.names());
             useCases.add(useCase(name, scope, own));
         });
-        if (String.join(",", taken).getBytes(UTF_8).length > MAX_PATTERN_BYTES) {
-            throw new LockConfigException("The use cases' names come to more than " + MAX_PATTERN_BYTES
-                    + " bytes. Use prefixes, such as payment:*.");
-        }
         if (rest != null) {
             useCases.add(0, rest.except(taken));
         } else if (top.containsKey("migrate-to") || useCases.isEmpty()) {

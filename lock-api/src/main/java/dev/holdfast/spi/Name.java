@@ -13,6 +13,7 @@ public final class Name {
     /** The most UTF-8 bytes in a name. */
     public static final int MAX_BYTES = 512;
 
+    private static final int MAX_QUOTED_CHARS = 16_384;
     private static final String RESERVED = "~";
     private static final HexFormat HEX = HexFormat.of().withUpperCase();
 
@@ -58,11 +59,14 @@ public final class Name {
 
     /** Encodes a name or a prefix of names. A prefix's encoding is a prefix of the encodings of just those names. */
     public static String encode(String text) {
+        if (text.length() > MAX_BYTES) {
+            throw tooLong(text.length() + " characters"); // before any copy, which a huge text has no room for
+        }
         int plain = 0;
         while (plain < text.length() && isPlain(text.charAt(plain), plain)) {
             plain++;
         }
-        if (plain == text.length() && plain <= MAX_BYTES) {
+        if (plain == text.length()) {
             return text;
         }
         if (!UTF_8.newEncoder().canEncode(text)) {
@@ -71,8 +75,7 @@ public final class Name {
         }
         byte[] bytes = text.getBytes(UTF_8);
         if (bytes.length > MAX_BYTES) {
-            throw new IllegalArgumentException("A lock name can have at most " + MAX_BYTES
-                    + " UTF-8 bytes, but this one has " + bytes.length + ". Use a hash of its long part.");
+            throw tooLong(bytes.length + " bytes");
         }
         StringBuilder out = new StringBuilder(bytes.length + 16);
         for (int i = 0; i < bytes.length; i++) {
@@ -83,6 +86,11 @@ public final class Name {
             }
         }
         return out.toString();
+    }
+
+    private static IllegalArgumentException tooLong(String size) {
+        return new IllegalArgumentException("A lock name or a prefix can have at most " + MAX_BYTES
+                + " UTF-8 bytes, but this one has " + size + ". Use a hash of its long part.");
     }
 
     private static boolean isPlain(int c, int index) {
@@ -128,8 +136,14 @@ public final class Name {
         return quote(isReserved() ? encoded : text);
     }
 
-    /** Puts a user's text in quotes, with whatever could disturb a log or a terminal escaped. */
+    /**
+     * Puts a user's text in quotes, with whatever could disturb a log or a terminal escaped. A text of more than 16,384
+     * characters is cut there.
+     */
     public static String quote(String text) {
+        if (text.length() > MAX_QUOTED_CHARS) {
+            return quote(text.substring(0, MAX_QUOTED_CHARS)) + " (cut from " + text.length() + " characters)";
+        }
         StringBuilder out = new StringBuilder("'");
         for (int c : text.codePoints().toArray()) {
             switch (Character.getType(c)) {
