@@ -13,6 +13,7 @@ import dev.holdfast.spi.Request;
 import dev.holdfast.spi.Request.Action;
 import dev.holdfast.spi.StoreConfig;
 import dev.holdfast.spi.StoredClaim;
+import dev.holdfast.spi.StoredRecord;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -34,6 +35,7 @@ final class BareClient implements LockStore.Listener, AutoCloseable {
 
     private final String clientId;
     private final AtomicInteger ids = new AtomicInteger();
+    private final AtomicInteger resyncs = new AtomicInteger();
     private final Set<String> notified = ConcurrentHashMap.newKeySet();
     private final Map<String, Claim> live = new LinkedHashMap<>();
     private final Map<String, Outcome> renewals = new ConcurrentHashMap<>();
@@ -58,7 +60,7 @@ final class BareClient implements LockStore.Listener, AutoCloseable {
         heartbeat.scheduleAtFixedRate(this::renew, period, period, TimeUnit.NANOSECONDS);
     }
 
-    private static StoreConfig renamed(StoreConfig config, String id) {
+    static StoreConfig renamed(StoreConfig config, String id) {
         return Tap.intercept(
                 StoreConfig.class,
                 (method, args) -> method.getName().equals("clientId") ? id : Tap.invoke(config, method, args));
@@ -107,15 +109,36 @@ final class BareClient implements LockStore.Listener, AutoCloseable {
     void delete(String name, boolean granted) throws Exception {
         for (StoredClaim stored : claims(name)) {
             if (stored.granted() == granted) {
-                synchronized (this) {
-                    Time.get(store.apply(List.of(new Request(Action.RELEASE, stored.claim(), stored.token()))));
-                }
+                delete(stored);
+            }
+        }
+    }
+
+    private synchronized void delete(StoredClaim stored) throws Exception {
+        Time.get(store.apply(List.of(new Request(Action.RELEASE, stored.claim(), stored.token()))));
+    }
+
+    /** Deletes the namespace's records and claims, the engine's own included. */
+    void deleteEverything() throws Exception {
+        for (StoredRecord record : Time.get(store.records())) {
+            Time.get(store.compareAndSet(record.key(), record.value(), null, null));
+        }
+        Set<Name> names = names();
+        names.add(Name.reserved("clients"));
+        for (Name name : names) {
+            // Waiters go first, so that none is granted.
+            for (StoredClaim stored : Time.get(store.claims(name)).reversed()) {
+                delete(stored);
             }
         }
     }
 
     /** The names, claims and records that the SPI shows. */
     long entries() throws Exception {
+        return (long) names().size() + Time.get(store.records()).size();
+    }
+
+    private Set<Name> names() throws Exception {
         Set<Name> names = new HashSet<>();
         String cursor = null;
         do {
@@ -123,7 +146,11 @@ final class BareClient implements LockStore.Listener, AutoCloseable {
             names.addAll(page.names());
             cursor = page.next();
         } while (cursor != null);
-        return (long) names.size() + Time.get(store.records()).size();
+        return names;
+    }
+
+    int resyncs() {
+        return resyncs.get();
     }
 
     boolean wasNotified(Claim claim) {
@@ -162,7 +189,9 @@ final class BareClient implements LockStore.Listener, AutoCloseable {
     public void gone(String claimId) {}
 
     @Override
-    public void resync() {}
+    public void resync() {
+        resyncs.incrementAndGet();
+    }
 
     @Override
     public void close() {

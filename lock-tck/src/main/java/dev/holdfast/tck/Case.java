@@ -15,7 +15,9 @@ record Case(Rule rule, Check.Stage stage, Method method) {
         return Stream.of(
                         ExclusionChecks.class,
                         FencingChecks.class,
+                        MigrationChecks.class,
                         LossChecks.class,
+                        IdentityChecks.class,
                         OwnerChecks.class,
                         OrphanChecks.class,
                         ReleaseChecks.class,

@@ -10,24 +10,25 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /**
  * A TCP proxy on a loopback port, which misbehaves on request. Faults add up, apply to open and new connections alike,
  * and last until {@link #heal}. It is thread-safe. The server need not be running yet.
  */
 public final class FaultProxy implements AutoCloseable {
-    private final String target;
-    private final InetSocketAddress server;
     private final ServerSocket listener;
     private final Set<Link> links = ConcurrentHashMap.newKeySet();
     private final Way requests = new Way();
     private final Way replies = new Way();
+    private volatile String target;
+    private volatile InetSocketAddress server;
     private volatile boolean refusing;
+    private volatile BooleanSupplier ignoring = () -> false;
 
     private FaultProxy(String target) throws IOException {
-        int colon = target.lastIndexOf(':');
         this.target = target;
-        this.server = new InetSocketAddress(target.substring(0, colon), Integer.parseInt(target.substring(colon + 1)));
+        this.server = addressOf(target);
         this.listener = new ServerSocket(0, 256, InetAddress.getByAddress(new byte[] {127, 0, 0, 1}));
     }
 
@@ -55,6 +56,12 @@ public final class FaultProxy implements AutoCloseable {
     /** The server's {@code host:port}. */
     public String target() {
         return target;
+    }
+
+    /** Sends new connections to another {@code host:port} from now on. Open ones stay with the old server. */
+    public void moveTo(String endpoint) {
+        server = addressOf(endpoint);
+        target = endpoint;
     }
 
     /** A partition: nothing passes either way, not even a close. What was sent arrives late, after {@link #heal}. */
@@ -95,8 +102,14 @@ public final class FaultProxy implements AutoCloseable {
         reset();
     }
 
+    /** Asks about each new connection, and neither answers nor ends one that is to be ignored. */
+    void ignoreConnectionsWhen(BooleanSupplier condition) {
+        ignoring = condition;
+    }
+
     /** Ends every fault. */
     public void heal() {
+        ignoring = () -> false;
         refusing = false;
         replies.dropping = false;
         links.stream().filter(link -> link.damaged).forEach(Link::reset);
@@ -127,6 +140,8 @@ public final class FaultProxy implements AutoCloseable {
                 links.add(link);
                 if (refusing) {
                     link.reset();
+                } else if (ignoring.getAsBoolean()) {
+                    link.damaged = true;
                 } else {
                     start(link::run);
                 }
@@ -134,6 +149,11 @@ public final class FaultProxy implements AutoCloseable {
                 // The loop ends if it was the listener that closed.
             }
         }
+    }
+
+    private static InetSocketAddress addressOf(String endpoint) {
+        int colon = endpoint.lastIndexOf(':');
+        return new InetSocketAddress(endpoint.substring(0, colon), Integer.parseInt(endpoint.substring(colon + 1)));
     }
 
     private static void start(Runnable task) {

@@ -3,6 +3,7 @@ package dev.holdfast.tck;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -43,7 +44,7 @@ public abstract class LockTck {
 
     /** Each {@code host:port} that a client may connect to. By default, those in the URL. */
     protected List<String> endpoints() {
-        return ENDPOINT.matcher(url()).results().map(MatchResult::group).toList();
+        return endpointsIn(url());
     }
 
     /**
@@ -53,9 +54,17 @@ public abstract class LockTck {
      * @param proxyByEndpoint a proxy's {@code host:port} for each of the {@link #endpoints}
      */
     protected String urlThrough(Map<String, String> proxyByEndpoint) {
-        return ENDPOINT.matcher(url())
-                .replaceAll(
-                        found -> Matcher.quoteReplacement(proxyByEndpoint.getOrDefault(found.group(), found.group())));
+        return replaceEndpoints(url(), proxyByEndpoint);
+    }
+
+    /**
+     * The URL of a second store, which shares no data with the first. It differs from {@link #url} only in its
+     * {@code host:port} pairs, and has one for each of the {@link #endpoints}. The kit moves a client's address there,
+     * and lists servers of both in one URL. By default there is none, and a decorator plays that part with another
+     * namespace, which cannot show how your store reconnects.
+     */
+    protected Optional<String> otherUrl() {
+        return Optional.empty();
     }
 
     /**
@@ -92,6 +101,15 @@ public abstract class LockTck {
     @TestFactory
     public final Stream<DynamicTest> rulesAtFullSize() {
         return run(true);
+    }
+
+    static List<String> endpointsIn(String url) {
+        return ENDPOINT.matcher(url).results().map(MatchResult::group).toList();
+    }
+
+    static String replaceEndpoints(String url, Map<String, String> replacements) {
+        return ENDPOINT.matcher(url)
+                .replaceAll(found -> Matcher.quoteReplacement(replacements.getOrDefault(found.group(), found.group())));
     }
 
     private Stream<DynamicTest> run(boolean fullSize) {

@@ -17,6 +17,7 @@ import dev.holdfast.tck.Trial.Remote;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.Lock;
 
 /** A holder turns invalid before a rival can be granted. */
 final class LossChecks {
@@ -55,6 +56,19 @@ final class LossChecks {
         assertThatThrownBy(hold::close).isInstanceOf(LockLostException.class);
         assertThat(Time.get(rival).token()).isGreaterThan(hold.token());
         Time.get(rival).close();
+    }
+
+    /** A hold is lost when it must be, and not sooner. The lease and the timeout relate as their defaults do. */
+    @Check(rule = Rule.LOSS_FIRST, stage = Stage.WAITING)
+    static void holdSurvivesAResetAndOneUnansweredDial(Trial t) throws Exception {
+        Duration lease = t.longerLease(4);
+        Subject.Route route = t.subject.route("tck-" + Subject.unique());
+        route.builder().lease(lease).set("holdfast.timeout", lease.toMillis() * 3 / 10 + "ms");
+        Remote remote = t.remote(route);
+        Hold hold = t.take(remote.client().lock(t.name));
+        remote.network().resetAndIgnoreOneDial();
+        Time.throughout(lease, "the hold is valid", hold::isValid);
+        hold.close();
     }
 
     @Check(rule = Rule.LOSS_FIRST, stage = Stage.PAUSE)
@@ -100,6 +114,15 @@ final class LossChecks {
         assertNoOverlap(Trial.overlap(hold, t.queue(t.b().lock(t.name))));
         assertThat(Time.since(start)).isGreaterThanOrEqualTo(t.lease());
         assertThat(Time.get(told)).isFalse();
+    }
+
+    @Check(rule = Rule.LOSS_FIRST, stage = Stage.WAITING)
+    static void jdkLockWithAFixedLeaseCanBeLeftToExpire(Trial t) throws Exception {
+        Lock view = t.a().lock(t.name).maxHold(BRIEF).asLock();
+        for (int i = 0; i < 3; i++) {
+            assertThat(view.tryLock()).as("try number %d", i).isTrue();
+            t.take(t.b().lock(t.name)).close();
+        }
     }
 
     @Check(rule = Rule.LOSS_FIRST, stage = Stage.WAITING)

@@ -2,6 +2,7 @@ package dev.holdfast.tck;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /** All that lies between one client and its store. The methods mean what {@link FaultProxy}'s do. */
@@ -9,6 +10,9 @@ interface Network extends AutoCloseable {
     void impose(Fault fault);
 
     void delay(Duration delay);
+
+    /** Resets the open connections, and leaves the next attempt to connect unanswered. */
+    void resetAndIgnoreOneDial();
 
     void heal();
 
@@ -40,6 +44,22 @@ interface Network extends AutoCloseable {
         @Override
         public void delay(Duration delay) {
             proxies.forEach(proxy -> proxy.delay(delay));
+        }
+
+        @Override
+        public void resetAndIgnoreOneDial() {
+            AtomicBoolean once = new AtomicBoolean(true);
+            proxies.forEach(proxy -> proxy.ignoreConnectionsWhen(() -> once.getAndSet(false)));
+            proxies.forEach(FaultProxy::reset);
+        }
+
+        /** Ends every fault and connection, and gives each proxy a new server. */
+        void moveTo(List<String> endpoints) {
+            impose(Fault.REFUSE);
+            for (int i = 0; i < proxies.size(); i++) {
+                proxies.get(i).moveTo(endpoints.get(i));
+            }
+            heal();
         }
 
         @Override

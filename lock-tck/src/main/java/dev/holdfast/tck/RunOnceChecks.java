@@ -21,6 +21,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class RunOnceChecks {
     private static final Duration PERIOD = Duration.ofMinutes(10);
 
+    /** How late a period may end. With a period of half a second, a job that fires every second then never skips. */
+    private static final Duration LATEST_END = Time.scaled(400);
+
     private RunOnceChecks() {}
 
     @Check(rule = Rule.RUN_ONCE)
@@ -55,6 +58,46 @@ final class RunOnceChecks {
                 "its record is gone",
                 () -> Time.get(t.bare(0).store.records()).stream()
                         .noneMatch(record -> record.key().text().contains(t.name)));
+    }
+
+    /** A slow machine only makes a trigger later, so it cannot fail this. */
+    @Check(rule = Rule.RUN_ONCE, stage = Stage.WAITING)
+    static void jobWithAPeriodOfHalfItsIntervalRunsAtEveryTick(Trial t) throws Exception {
+        Duration period = Duration.ofMillis(500);
+        for (int tick = 0; tick < 6; tick++) {
+            RunOnce job = t.clients().get(tick % 3).runOnce(t.name, period);
+            assertThat(job.run(Hold::ensureValid)).as("tick %d ran", tick).isTrue();
+            Thread.sleep(period.plus(LATEST_END));
+        }
+    }
+
+    @Check(rule = Rule.RUN_ONCE, stage = Stage.WAITING)
+    static void periodNeverEndsEarly(Trial t) throws Exception {
+        for (long millis : new long[] {500, 1300, 1900}) {
+            Duration period = Duration.ofMillis(millis);
+            String name = t.name + millis;
+            RunOnce first = t.a().runOnce(name, period);
+            RunOnce next = t.b().runOnce(name, period);
+            long start = System.nanoTime();
+            assertThat(first.run(Hold::ensureValid)).isTrue();
+            Time.await(
+                    "the job runs again",
+                    () -> next.run(hold -> assertThat(Time.since(start))
+                            .as("time until the next run")
+                            .isGreaterThanOrEqualTo(period)));
+        }
+    }
+
+    @Check(rule = Rule.RUN_ONCE)
+    static void runWithNoPeriodIsSkippedWithinThePeriodOfAnEarlierRun(Trial t) {
+        RunOnce noPeriod = t.b().runOnce(t.name, Duration.ZERO);
+        assertThat(noPeriod.run(Hold::ensureValid)).isTrue();
+        assertThat(t.a().runOnce(t.name, PERIOD).run(Hold::ensureValid))
+                .as("it ran after a run with no period")
+                .isTrue();
+        assertThat(noPeriod.run(Hold::ensureValid))
+                .as("it ran within the period")
+                .isFalse();
     }
 
     @Check(rule = Rule.RUN_ONCE, stage = Stage.WAITING)

@@ -49,6 +49,10 @@ final class Subject {
         return info().consistency() == Consistency.PROCESS;
     }
 
+    boolean hasNetwork() {
+        return !inProcess() && kit.networked();
+    }
+
     Map<String, String> keys(String namespace) {
         Map<String, String> keys = new LinkedHashMap<>();
         keys.put("holdfast.url", kit.url());
@@ -73,7 +77,7 @@ final class Subject {
     /** A way to the store that can be made to fail, with no client on it yet. */
     Route route(String namespace) {
         Tap tap = new Tap(backend);
-        if (inProcess() || !kit.networked()) {
+        if (!hasNetwork()) {
             return new Route(builder(namespace, tap), tap, tap);
         }
         List<FaultProxy> proxies = kit.endpoints().stream().map(FaultProxy::to).toList();

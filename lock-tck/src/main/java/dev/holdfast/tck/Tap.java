@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +33,7 @@ final class Tap implements Network {
 
     private final Backend backend;
     private final List<Runnable> heldBack = new ArrayList<>();
+    private final AtomicBoolean ignoringOne = new AtomicBoolean();
     private volatile @Nullable StoreConfig config;
     private volatile LockStore.@Nullable Listener engine;
     private volatile boolean requestsCut;
@@ -55,6 +57,11 @@ final class Tap implements Network {
         }
     }
 
+    /** The backend, with this tap on each store that it opens. */
+    Backend backend() {
+        return new Provider(this);
+    }
+
     /** The configuration as the engine parsed it. */
     StoreConfig config() {
         return Objects.requireNonNull(config, "The kit needs its backend on the class path, not the module path");
@@ -73,8 +80,19 @@ final class Tap implements Network {
         delayNanos = delay.toNanos();
     }
 
+    /** With no connections to reset, the next request is the one that gets no answer. */
+    @Override
+    public void resetAndIgnoreOneDial() {
+        ignoringOne.set(true);
+        resync();
+    }
+
     @Override
     public void heal() {
+        if (refusing) {
+            // As the SPI requires, this comes before any answer over a new connection.
+            resync();
+        }
         List<Runnable> late;
         synchronized (this) {
             requestsCut = false;
@@ -86,6 +104,10 @@ final class Tap implements Network {
             heldBack.clear();
         }
         late.forEach(Runnable::run);
+        resync();
+    }
+
+    private void resync() {
         if (engine != null) {
             engine.resync();
         }
@@ -117,6 +139,9 @@ final class Tap implements Network {
             return CompletableFuture.failedFuture(refusal());
         }
         CompletableFuture<@Nullable Object> reply = new CompletableFuture<>();
+        if (ignoringOne.getAndSet(false)) {
+            return reply;
+        }
         pass(
                 true,
                 () -> call.get().whenComplete((value, failure) -> {
@@ -186,7 +211,16 @@ final class Tap implements Network {
 
     /** Public for {@link java.util.ServiceLoader} alone. */
     public static final class Provider implements Backend {
-        private final Tap tap = ((Loader) Thread.currentThread().getContextClassLoader()).tap;
+        private final Tap tap;
+
+        /** Finds its tap in the context class loader. */
+        public Provider() {
+            this(((Loader) Thread.currentThread().getContextClassLoader()).tap);
+        }
+
+        private Provider(Tap tap) {
+            this.tap = tap;
+        }
 
         @Override
         public BackendInfo info() {

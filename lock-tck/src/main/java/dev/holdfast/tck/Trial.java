@@ -66,7 +66,10 @@ final class Trial implements AutoCloseable {
         if (namespace.equals(namespace())) {
             clients();
         }
-        Subject.Route route = subject.route(namespace);
+        return remote(subject.route(namespace));
+    }
+
+    Remote remote(Subject.Route route) {
         Network network = own(route.network());
         LockClient client = own(subject.connect(route.builder()));
         cleanup.add(network::heal);
@@ -103,6 +106,13 @@ final class Trial implements AutoCloseable {
     /** The lease that the store granted. */
     Duration lease() {
         return a().status().get(0).lease();
+    }
+
+    /** A multiple of the kit's lease, or as much of it as the store's grace allows. */
+    Duration longerLease(int factor) {
+        Duration wanted = subject.kit.lease().multipliedBy(factor);
+        Duration grace = bare(0).store.assumptions().grace();
+        return grace.isZero() || wanted.compareTo(grace) <= 0 ? wanted : grace;
     }
 
     /** How long a dead client's claim may last. */

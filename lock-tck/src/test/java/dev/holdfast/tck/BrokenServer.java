@@ -25,6 +25,7 @@ final class BrokenServer {
     private final Map<Name, List<Entry>> queues = new HashMap<>();
     private final Map<Name, StoredRecord> records = new HashMap<>();
     private final Map<Name, Long> recordEnds = new HashMap<>();
+    private final Map<Name, Long> counters = new HashMap<>();
     private final ExecutorService notices = Executors.newCachedThreadPool();
     private long sequence;
 
@@ -82,6 +83,9 @@ final class BrokenServer {
             queue.removeIf(other -> defect == Defect.RELEASE_WITHOUT_OWNER_CHECK && other.token > 0);
         } else if (defect == Defect.RELEASE_IS_LAZY) {
             entry.ends = System.nanoTime() + Time.BRIEF.toNanos();
+        } else if (defect == Defect.FREES_LOCKS_ONLY_BY_EXPIRY
+                && !entry.claim.name().isReserved()) {
+            entry.ends = System.nanoTime() + entry.client.lease().toNanos();
         } else if (--entry.count == 0) {
             queue.remove(entry);
             if (defect == Defect.WAKES_EVERYONE) {
@@ -127,9 +131,28 @@ final class BrokenServer {
         if (!Objects.equals(expected, old == null ? null : old.value())) {
             return false;
         }
+        if (value == null && key.isReserved() && defect == Defect.TOKENS_RESTART_WITH_THE_DATA) {
+            sequence = 0;
+        }
         records.compute(key, (same, replaced) -> value == null ? null : new StoredRecord(key, value, life));
-        recordEnds.put(key, life == null ? null : System.nanoTime() + life.toNanos());
+        recordEnds.put(
+                key, life == null ? null : System.nanoTime() + stored(life).toNanos());
         return true;
+    }
+
+    synchronized StoredRecord read(Name key) {
+        StoredRecord record = records().get(key);
+        return record != null && record.lifeLeft() != null && defect == Defect.READ_MISSES_RECORDS_THAT_EXPIRE
+                ? null
+                : record;
+    }
+
+    private Duration stored(Duration life) {
+        return switch (defect) {
+            case RECORDS_LAST_TWO_SECONDS_AT_LEAST -> Duration.ofMillis(Math.max(2000, life.toMillis()));
+            case RECORDS_LAST_WHOLE_SECONDS_ROUNDED_DOWN -> Duration.ofSeconds(life.toSeconds());
+            default -> life;
+        };
     }
 
     private Name key(Name name) {
@@ -182,6 +205,8 @@ final class BrokenServer {
     private long nextToken(List<Entry> queue) {
         return switch (defect) {
             case TOKEN_RESETS -> Outcome.Granted.tokenOf(queue.size());
+            case UNDERSTATES_ITS_TOKEN_SKEW ->
+                Outcome.Granted.tokenOf(counters.merge(queue.getFirst().claim.name(), 1L, Long::sum));
             case NO_ROOM_FOR_HAND_OFFS -> ++sequence;
             default -> Outcome.Granted.tokenOf(++sequence);
         };

@@ -43,7 +43,7 @@ record BrokenStore(BrokenServer server, Duration lease, LockStore.Listener liste
 
     @Override
     public CompletableFuture<StoredRecord> read(Name key) {
-        return completedFuture(server.records().get(key));
+        return completedFuture(server.read(key));
     }
 
     @Override
@@ -54,6 +54,11 @@ record BrokenStore(BrokenServer server, Duration lease, LockStore.Listener liste
     @Override
     public CompletableFuture<Boolean> compareAndSet(Name key, String expected, String value, Duration life) {
         return completedFuture(server.compareAndSet(key, expected, value, life));
+    }
+
+    @Override
+    public long tokenSkew() {
+        return Outcome.Granted.PASSES + 1;
     }
 
     @Override

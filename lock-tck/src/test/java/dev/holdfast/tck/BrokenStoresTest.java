@@ -3,12 +3,15 @@ package dev.holdfast.tck;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.tck.Check.Stage;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.DynamicTest;
@@ -44,6 +47,53 @@ class BrokenStoresTest {
         }
     }
 
+    @TestFactory
+    Stream<DynamicTest> eachDefectOfAConnectionIsRejectedByTheChecksThatLookForIt() {
+        Map<ConnectionDefect, CompletableFuture<List<Run.Result>>> runs = new EnumMap<>(ConnectionDefect.class);
+        for (ConnectionDefect defect : ConnectionDefect.values()) {
+            runs.put(defect, Time.spawn(() -> runOverTcp(defect)));
+        }
+        return runs.keySet().stream()
+                .map(defect -> DynamicTest.dynamicTest(defect.toString(), () -> {
+                    List<Run.Result> results = runs.get(defect).get();
+                    assertThat(results)
+                            .extracting(result -> result.check().method().getName())
+                            .containsExactlyInAnyOrderElementsOf(defect.checks());
+                    for (Run.Result result : results) {
+                        if (defect == ConnectionDefect.NONE) {
+                            result.rethrow();
+                        } else {
+                            assertThat(result.failure())
+                                    .as("what '%s' made of %s", result.check().title(), defect)
+                                    .isNotNull();
+                            System.out.println(
+                                    defect + " is rejected by " + result.check().title() + ": " + result.failure());
+                        }
+                    }
+                }));
+    }
+
+    private static List<Run.Result> runOverTcp(ConnectionDefect defect) throws IOException {
+        try (DialledServer first = new DialledServer();
+                DialledServer second = new DialledServer()) {
+            LockTck kit = new LockTck() {
+                @Override
+                protected String url() {
+                    return first.url(defect);
+                }
+
+                @Override
+                protected Optional<String> otherUrl() {
+                    return Optional.of(second.url(defect));
+                }
+            };
+            try (Run run = new Run(
+                    kit, check -> defect.checks().contains(check.method().getName()))) {
+                return run.start().stream().map(check -> check.result().join()).toList();
+            }
+        }
+    }
+
     private static Run run(Defect defect, Set<Rule> rules) {
         LockTck kit = new LockTck() {
             @Override
@@ -55,6 +105,8 @@ class BrokenStoresTest {
         return new Run(
                 kit,
                 check -> rules.contains(check.rule())
+                        && (defect.check == null
+                                || defect.check.equals(check.method().getName()))
                         && check.stage() != Stage.FULL_SIZE
                         && !check.title().contains("threads are daemons"));
     }
