@@ -14,6 +14,7 @@ import org.springframework.context.event.EventListener;
 import org.springframework.integration.leader.DefaultCandidate;
 import org.springframework.integration.leader.event.OnRevokedEvent;
 import org.springframework.integration.support.leader.LockRegistryLeaderInitiator;
+import org.springframework.integration.support.locks.DistributedLock;
 import org.springframework.integration.support.locks.LockRegistry;
 
 class LockRegistryTest extends SpringCase {
@@ -26,7 +27,7 @@ class LockRegistryTest extends SpringCase {
         }
 
         @Bean
-        LockRegistryLeaderInitiator initiator(LockRegistry registry) {
+        LockRegistryLeaderInitiator initiator(LockRegistry<DistributedLock> registry) {
             LockRegistryLeaderInitiator initiator =
                     new LockRegistryLeaderInitiator(registry, new DefaultCandidate("node", "leader"));
             initiator.setHeartBeatMillis(50);

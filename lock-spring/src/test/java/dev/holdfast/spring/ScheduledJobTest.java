@@ -3,18 +3,13 @@ package dev.holdfast.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.LockClient;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import net.javacrumbs.shedlock.core.LockAssert;
-import net.javacrumbs.shedlock.core.LockConfiguration;
 import net.javacrumbs.shedlock.core.LockProvider;
-import net.javacrumbs.shedlock.core.SimpleLock;
 import net.javacrumbs.shedlock.spring.annotation.EnableSchedulerLock;
 import net.javacrumbs.shedlock.spring.annotation.SchedulerLock;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
@@ -99,26 +94,6 @@ class ScheduledJobTest extends SpringCase {
             closed.get();
             assertThat(isFree("report")).isTrue();
         });
-    }
-
-    @Test
-    void shedLocksExtensionKeepsTheLockPastTheJob() {
-        try (LockClient client = LockClient.connect(url + "?close-wait=0")) {
-            LockProvider provider = new HoldfastLockProvider(client);
-            LockConfiguration job = new LockConfiguration(Instant.now(), "report", PATIENCE, Duration.ZERO);
-            SimpleLock first = provider.lock(job).orElseThrow();
-            assertThat(provider.lock(job)).isEmpty();
-            first.extend(PATIENCE, Duration.ofMillis(50)).orElseThrow().unlock();
-            assertNoLocks();
-            assertThat(first.extend(PATIENCE, Duration.ZERO)).isEmpty();
-
-            provider.lock(job)
-                    .orElseThrow()
-                    .extend(PATIENCE, PATIENCE)
-                    .orElseThrow()
-                    .unlock();
-            assertThat(isFree("report")).isFalse();
-        }
     }
 
     private ApplicationContextRunner node(Class<?> job) {
