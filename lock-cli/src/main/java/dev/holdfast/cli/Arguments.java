@@ -15,6 +15,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** Checks the command line, and words its mistakes. */
 final class Arguments {
     private static final char UNDECODED = 0xFFFD;
+    private static final int MAX_ARGUMENT_CHARS = 16_384;
 
     /** Picocli may quote an argument without its start, such as {@code -D}, so a secret is known by how that ends. */
     private static final Pattern SECRET_ENDING = Pattern.compile("(?is)(//|jdbc:|password[=:]|:(?=.*@)).+");
@@ -47,8 +48,13 @@ final class Arguments {
             return "An argument has a key or a certificate in it. Give the path of its file.";
         }
         String message = String.valueOf(mistake.getMessage());
+        if (message.length() > MAX_ARGUMENT_CHARS) {
+            return "An argument is too long. Those before the command to run can have at most " + MAX_ARGUMENT_CHARS
+                    + " characters.";
+        }
         // The longest goes first: with a shorter one taken out of it, it would no longer be found.
         List<MatchResult> secrets = Stream.of(args)
+                .filter(arg -> arg.length() <= MAX_ARGUMENT_CHARS) // the message is too short to quote the others
                 .flatMap(arg -> SECRET_ENDING.matcher(arg.strip()).results())
                 .sorted(Comparator.comparingInt(match -> match.start() - match.end()))
                 .toList();

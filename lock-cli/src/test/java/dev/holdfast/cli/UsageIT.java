@@ -3,6 +3,8 @@ package dev.holdfast.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.testbed.Ports;
+import java.io.IOException;
+import java.io.RandomAccessFile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,6 +34,30 @@ class UsageIT {
             })
     void mistakeIsOneLineWithNoSecret(String args, int code, String hint) {
         assertThat(cli.run(args.split(" ", -1)).fails(code)).contains(hint).doesNotContain("hunter2");
+    }
+
+    /** Each argument is nearly as long as Linux allows. */
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {
+                "list --url mem: HUGE                    | 64",
+                "list --url mem:HUGE                     | 78",
+                "list --url mem: --HUGE                  | 64",
+                "list --url mem: -DHUGE=1                | 78",
+                "list --config HUGE                      | 78",
+                "list --config huge.properties           | 78",
+                "run job --url mem: --wait HUGE -- true  | 64",
+                "run job --url mem: --label HUGE -- true | 64",
+            })
+    void hugeInputIsRefusedInOneShortLineThatStatesTheLimit(String args, int code) throws IOException {
+        try (RandomAccessFile sparse =
+                new RandomAccessFile(cli.file("huge.properties").toFile(), "rw")) {
+            sparse.setLength(100_000_000);
+        }
+        cli.environment.put("JDK_JAVA_OPTIONS", "-Xmx64m");
+        Cli.Run run = cli.run(args.replace("HUGE", ":".repeat(120_000)).split(" ", -1));
+        assertThat(run.exits(code).notes().getLast()).matches("holdfast: .{0,200}at most \\d.{0,200}");
     }
 
     @Test
