@@ -14,8 +14,8 @@ import java.util.function.BooleanSupplier;
 
 /**
  * A command and all that it started. A process whose parent has died is no longer a descendant, so on Linux those are
- * found by a variable that they inherit. A process group would not do: it takes the terminal from the command, and
- * shells make groups of their own.
+ * found by the {@link Mark} that they inherit. A process group would not do: it takes the terminal from the command,
+ * and shells make groups of their own.
  */
 final class ProcessTree {
     private static final long POLL_NANOS = 20_000_000;
@@ -24,11 +24,11 @@ final class ProcessTree {
     /** Parents come before their children, so that a shell is dead before it can see its child die and go on. */
     private final Set<ProcessHandle> members;
 
-    private final String mark;
+    private final Mark mark;
 
-    ProcessTree(List<ProcessHandle> roots, String mark) {
+    ProcessTree(List<ProcessHandle> roots, Mark mark) {
         this.members = new LinkedHashSet<>(roots);
-        this.mark = mark + "=";
+        this.mark = mark;
     }
 
     /**
@@ -61,8 +61,7 @@ final class ProcessTree {
         members.removeIf(ProcessTree::isDead);
         addDescendants(List.copyOf(members));
         List<ProcessHandle> orphans = ProcessHandle.allProcesses()
-                .filter(process ->
-                        !members.contains(process) && proc(process, "environ").contains(mark))
+                .filter(process -> !members.contains(process) && mark.isOn(process))
                 .toList();
         members.addAll(orphans);
         addDescendants(orphans);
@@ -86,7 +85,7 @@ final class ProcessTree {
     }
 
     /** One of Linux's files on a process; empty if the process is gone or another user's, and on other systems. */
-    private static String proc(ProcessHandle process, String file) {
+    static String proc(ProcessHandle process, String file) {
         try {
             return Files.readString(Path.of("/proc", Long.toString(process.pid()), file), ISO_8859_1);
         } catch (IOException e) {

@@ -1,5 +1,6 @@
 package dev.holdfast.cli;
 
+import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.joining;
 
 import dev.holdfast.Consistency;
@@ -7,9 +8,11 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockException;
 import dev.holdfast.LockTimeoutException;
+import dev.holdfast.StoreStatus;
 import dev.holdfast.spi.Name;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
@@ -67,7 +70,7 @@ final class RunCommand extends Subcommand {
                     () -> client.lock(name).label(label).tryAcquire(wait));
             try (Hold hold =
                     granted.orElseThrow(() -> new LockTimeoutException(checked + " is busy" + rivals(client)))) {
-                return supervise(command, hold);
+                return supervise(command, hold, lease(client));
             }
         }
     }
@@ -97,11 +100,17 @@ final class RunCommand extends Subcommand {
         }
     }
 
+    /** The lease of the use case that has the one hold. */
+    private static Duration lease(LockClient client) {
+        return Collections.max(client.status(), comparingInt(StoreStatus::holders))
+                .lease();
+    }
+
     /** Returns when the command has ended by itself, or when it and all that it started are dead. */
-    private int supervise(List<String> command, Hold hold) throws InterruptedException, IOException {
+    private int supervise(List<String> command, Hold hold, Duration lease) throws InterruptedException, IOException {
         Shutdown.awaitCleanUp();
         hold.ensureValid();
-        try (Job job = Job.start(command, hold.token())) {
+        try (Job job = Job.start(command, hold.token(), lease)) {
             CountDownLatch over = new CountDownLatch(1);
             hold.onLost(() -> {
                 over.countDown();

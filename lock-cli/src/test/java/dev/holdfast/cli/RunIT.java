@@ -12,20 +12,30 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class RunIT {
     private static final Duration WAIT = Duration.ofMinutes(2);
+    private static final String SHORT_LEASE = "-Dholdfast.lease=3s";
 
-    /** A shell with a child, a grandchild that ignores SIGTERM, and an orphan in a process group of its own. */
+    /**
+     * A shell with a child, a grandchild that ignores SIGTERM, an orphan in a process group of its own, and an orphan
+     * in a session of its own that has cleared its environment.
+     */
     private static final String TREE = """
             sleep 300 & echo $! >> pids
             sh -c 'trap "" TERM; sleep 300 & echo $! >> pids; echo $$ >> pids; wait' &
             bash -c 'set -m; sleep 300 & echo $! >> pids'
+            setsid -f env -i sh -c 'echo $$ >> pids; exec sleep 300'
             trap 'echo tidied; exit 0' TERM
             echo $$ >> pids
             wait
@@ -52,6 +62,11 @@ class RunIT {
     @BeforeEach
     void configure() {
         cli.environment.put("HOLDFAST_URL", server.url());
+    }
+
+    @AfterEach
+    void endSurvivors() {
+        survivors().forEach(pid -> ProcessHandle.of(Long.parseLong(pid)).ifPresent(ProcessHandle::destroyForcibly));
     }
 
     @Test
@@ -157,11 +172,84 @@ class RunIT {
 
     @Test
     void treeDoesNotOutliveAKilledHoldfast() {
-        Cli.Run run = cli.start("run", "killed", "--", "sh", "-c", TREE);
+        Cli.Run run = cli.start("run", "killed", SHORT_LEASE, "--", "sh", "-c", TREE);
         CompletableFuture<List<String>> survivors = survivorsAtNextGrant("killed");
         run.process().destroyForcibly();
         assertThat(survivors.join()).isEmpty();
         eventually(() -> run.err().contains("its command was killed"));
+    }
+
+    @Test
+    void treeDoesNotOutliveHoldfastsProcessGroup() {
+        Cli.Run run = runAsGroupLeader("group");
+        CompletableFuture<List<String>> survivors = survivorsAtNextGrant("group");
+        signal("KILL", -run.process().pid());
+        assertThat(survivors.join()).isEmpty();
+    }
+
+    @Test
+    void treeDoesNotOutliveAFrozenHoldfast() {
+        Cli.Run run = runAsGroupLeader("frozen");
+        CompletableFuture<List<String>> survivors = survivorsAtNextGrant("frozen");
+        signal("STOP", -run.process().pid());
+        assertThat(survivors.join()).isEmpty();
+        signal("CONT", -run.process().pid());
+        assertThat(run.exits(76).err()).contains("its command was killed");
+    }
+
+    /** As if someone killed every process by one of these names. */
+    @ParameterizedTest
+    @ValueSource(strings = {"java|holdfast", "."})
+    void treeDoesNotOutliveItsWatchdog(String victims) {
+        String name = "watchdog " + victims;
+        Cli.Run run = cli.start("run", name, SHORT_LEASE, "--", "sh", "-c", TREE);
+        CompletableFuture<List<String>> survivors = survivorsAtNextGrant(name);
+        List<ProcessHandle> watchdog = run.process()
+                .descendants()
+                .filter(process -> !pids().contains(Long.toString(process.pid())))
+                .filter(process -> Pattern.compile(victims)
+                        .matcher(process.info().commandLine().orElse(""))
+                        .find())
+                .toList();
+        assertThat(watchdog).isNotEmpty();
+        watchdog.forEach(ProcessHandle::destroyForcibly);
+        if (!victims.equals(".")) {
+            run.process().destroyForcibly();
+        }
+        assertThat(survivors.join()).isEmpty();
+        run.exits(137);
+    }
+
+    @Test
+    @Tag("long")
+    void commandMayRunForManyLeasesAndLeaveABackgroundProcess() {
+        String script = "sleep 300 & echo $! >> pids; sleep 7";
+        Cli.Run run = cli.run("run", "long", SHORT_LEASE, "--", "sh", "-c", script);
+        assertThat(run.exits(0).notes()).isEmpty();
+        assertThat(survivors()).hasSize(1);
+    }
+
+    /** As a shell or a supervisor would start it. {@code timeout} then moves the command to another process group. */
+    private Cli.Run runAsGroupLeader(String name) {
+        return cli.exec(
+                "setsid",
+                Cli.JAVA,
+                "-XX:TieredStopAtLevel=1",
+                "-jar",
+                Cli.JAR.toString(),
+                "run",
+                name,
+                SHORT_LEASE,
+                "--",
+                "timeout",
+                "300",
+                "sh",
+                "-c",
+                TREE);
+    }
+
+    private void signal(String signal, long target) {
+        cli.exec("sh", "-c", "kill -s $0 -- $1", signal, Long.toString(target)).exits(0);
     }
 
     private static int waiters(String name) {
@@ -170,7 +258,7 @@ class RunIT {
 
     /** Waits until the tree is whole, and queues a rival that looks for the tree as soon as it is granted. */
     private CompletableFuture<List<String>> survivorsAtNextGrant(String name) {
-        eventually(() -> survivors().size() == 5);
+        eventually(() -> survivors().size() == 6);
         CompletableFuture<List<String>> seen =
                 locks.lock(name).callAsync(WAIT, hold -> CompletableFuture.completedFuture(survivors()));
         eventually(() -> waiters(name) == 1);
