@@ -23,6 +23,12 @@
         <type>pom</type>
         <scope>import</scope>
       </dependency>
+      <!-- The version that gRPC asks for calls sun.misc.Unsafe, and no manifest entry silences the JVM's warning. -->
+      <dependency>
+        <groupId>com.google.protobuf</groupId>
+        <artifactId>protobuf-java</artifactId>
+        <version>4.36.2</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 
@@ -250,6 +256,7 @@
                 <argument>-XX:ArchiveClassesAtExit=${project.build.directory}/holdfast.jsa</argument>
                 <argument>-XX:TieredStopAtLevel=1</argument>
                 <argument>-XX:+UseSerialGC</argument>
+                <argument>--enable-native-access=ALL-UNNAMED</argument>
                 <argument>-cp</argument>
                 <argument>${project.build.directory}/holdfast.jar</argument>
                 <argument>dev.holdfast.cli.Rehearsal</argument>

@@ -64,15 +64,9 @@ final class Cli implements BeforeEachCallback, AfterEachCallback {
                 .toArray(String[]::new));
     }
 
-    /** With the launcher's options, one of which keeps JDK 24 and later quiet about protobuf. */
+    /** With the launcher's options for a quick start. None of them silences a warning. */
     Run java(String... args) {
-        return exec(Stream.concat(
-                        Stream.of(
-                                JAVA,
-                                "-XX:TieredStopAtLevel=1",
-                                "-XX:+UseSerialGC",
-                                "-Dsun.misc.unsafe.memory.access=allow"),
-                        Stream.of(args))
+        return exec(Stream.concat(Stream.of(JAVA, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"), Stream.of(args))
                 .toArray(String[]::new));
     }
 

@@ -40,12 +40,10 @@ class FlatJarIT {
     @Test
     void startsFromTheClassArchiveThatTheBuildMade() {
         String archive = "-XX:SharedArchiveFile=" + Cli.JAR.resolveSibling("holdfast.jsa");
-        // From a path that a URL must escape, such as one with a space, JDK 17 archives only its own classes.
-        String archived = Cli.JAR.toUri().getRawPath().contains("%") ? "" : "dev.holdfast.LockClient";
         assertThat(cli.java(archive, "-Xlog:class+load", "-jar", Cli.JAR.toString(), "backends")
                         .exits(0)
                         .out())
-                .contains(archived + " source: shared objects file (top)");
+                .contains("dev.holdfast.LockClient source: shared objects file (top)");
     }
 
     @ParameterizedTest
@@ -60,6 +58,7 @@ class FlatJarIT {
             String loaded = Cli.read(cli.file("classes"));
             assertThat(CLIENTS.keySet().stream().filter(other -> loaded.contains(CLIENTS.get(other))))
                     .containsExactly(store);
+            assertThat(cli.run("doctor").exits(0).notes()).isEmpty();
         }
     }
 

@@ -13,6 +13,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The launcher, in a checkout whose {@code mvnw} counts its calls and links to the real jar. */
 class LauncherIT {
@@ -80,6 +82,18 @@ class LauncherIT {
     void saysWhatToInstallWhenThereIsNoJava() {
         cli.environment.put("JAVA_HOME", cli.file("no-jdk").toString());
         assertThat(cli.exec(launcher, "demo").fails(70)).contains("JDK 25");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"1.8.0_452", "17.0.15", "24"})
+    void saysWhatToInstallWhenJavaIsTooOld(String version) throws IOException {
+        Path jdk = Files.createDirectories(cli.file("old jdk/bin")).getParent();
+        Files.writeString(jdk.resolve("release"), "JAVA_VERSION=\"" + version + "\"\n");
+        Path java = Files.writeString(jdk.resolve("bin/java"), "#!/bin/sh\nexit 1\n");
+        assertThat(java.toFile().setExecutable(true)).isTrue();
+        cli.environment.put("JAVA_HOME", jdk.toString());
+        assertThat(cli.exec(launcher, "demo").fails(70)).contains("too old", "JDK 25");
+        assertThat(checkout.resolve("builds")).doesNotExist();
     }
 
     private void maven(String script) throws IOException {
