@@ -39,8 +39,8 @@ final class Options {
         }
         if (suite == Suite.SCALE) {
             checks();
-        } else if (loads().stream().anyMatch(Load::isVirtual) && !hasVirtualThreads()) {
-            throw new IllegalArgumentException("Virtual threads need JDK 21 or later: point JAVA_HOME at one");
+        } else {
+            loads();
         }
         if (!delay.isZero() && !stores.stream().allMatch(Store::isOneServer)) {
             throw new IllegalArgumentException("--delay works only on a store with one server");
@@ -70,11 +70,7 @@ final class Options {
     List<Load> loads() {
         List<Load> all =
                 Stream.of(Load.values()).filter(load -> load.suite == suite).toList();
-        return loads.isEmpty()
-                ? all.stream()
-                        .filter(load -> !load.isVirtual() || hasVirtualThreads())
-                        .toList()
-                : chosen(all);
+        return loads.isEmpty() ? all : chosen(all);
     }
 
     List<Scale.Check> checks() {
@@ -122,9 +118,5 @@ final class Options {
 
     private static Duration seconds(double seconds) {
         return Duration.ofNanos(Math.round(seconds * 1e9));
-    }
-
-    private static boolean hasVirtualThreads() {
-        return Runtime.version().feature() >= 21;
     }
 }

@@ -70,7 +70,7 @@ final class Run {
 
     /** Runs for a fifth of {@code length} to let queues form, then measures, then lets the last acquires end. */
     Sample measure(int threadsEach, Duration length) throws Exception {
-        ThreadFactory factory = load.isVirtual() ? virtualThreads() : Thread::new;
+        ThreadFactory factory = load.isVirtual() ? Thread.ofVirtual().factory() : Thread::new;
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < clients.size() * threadsEach; i++) {
             int seed = i;
@@ -150,12 +150,5 @@ final class Run {
 
     private void fail(String message, @Nullable Throwable cause) {
         failure.compareAndSet(null, new Failure(message, cause));
-    }
-
-    /** By reflection, since this module compiles for Java 17. */
-    private static ThreadFactory virtualThreads() throws ReflectiveOperationException {
-        Object builder = Thread.class.getMethod("ofVirtual").invoke(null);
-        return (ThreadFactory)
-                Class.forName("java.lang.Thread$Builder").getMethod("factory").invoke(builder);
     }
 }
