@@ -3,7 +3,6 @@ package dev.holdfast.consumer;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.partitioningBy;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.holdfast.testbed.Deployment;
 import dev.holdfast.testbed.EtcdServer;
@@ -22,11 +21,10 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.FieldSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Applications that import the BOM take real locks, on this JDK and on those in {@code -Dconsumer.jdks}. */
+/** Applications that import the BOM take real locks. */
 @Tag("long")
 class ConsumerIT {
     private static final List<String> ALL = List.of("redis", "etcd", "zookeeper", "jdbc");
@@ -84,16 +82,16 @@ class ConsumerIT {
                 .allMatch(jar -> jar.startsWith(Outside.CACHE));
     }
 
-    @ParameterizedTest(name = "{0} on {1}")
-    @MethodSource("everyProject")
-    void locksOnTheClassPath(Project project, String jdk) throws Exception {
-        assertThat(lock(project, jdk, "-cp", "target/classes" + path(project.jars()), project.mainClass()))
+    @ParameterizedTest
+    @FieldSource("PROJECTS")
+    void locksOnTheClassPath(Project project) throws Exception {
+        assertThat(lock(project, "-cp", "target/classes" + path(project.jars()), project.mainClass()))
                 .contains(project.boot().isEmpty() ? "module=null" : "boot=" + project.boot());
     }
 
-    @ParameterizedTest(name = "{0} on {1}")
+    @ParameterizedTest
     @MethodSource("plainProjects")
-    void locksOnTheModulePath(Project project, String jdk) throws Exception {
+    void locksOnTheModulePath(Project project) throws Exception {
         // ZooKeeper's jars cannot be modules. They stay on the class path, with the libraries that no module requires.
         String plain = project.name().equals("zookeeper") ? "(?!lock-).*" : "(curator|zookeeper|commons-io)-.*";
         var jars =
@@ -101,7 +99,6 @@ class ConsumerIT {
         String modules = "target/classes" + path(jars.get(false));
         assertThat(lock(
                         project,
-                        jdk,
                         "-p",
                         modules,
                         "-cp",
@@ -111,14 +108,16 @@ class ConsumerIT {
                 .contains("module=dev.holdfast");
     }
 
-    private static String lock(Project project, String jdk, String... launch) throws Exception {
+    private static String lock(Project project, String... launch) throws Exception {
         List<String> urls = BACKEND_BY_SERVER.keySet().stream()
                 .filter(server -> project.backends().contains(BACKEND_BY_SERVER.get(server)))
                 .map(Deployment::url)
                 .sorted()
                 .toList();
-        List<String> command = new ArrayList<>(
-                List.of(Path.of(jdk, "bin", "java").toString(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+        List<String> command = new ArrayList<>(List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC"));
         command.addAll(List.of(launch));
         command.addAll(urls);
         String output = Outside.run(project.directory(), command);
@@ -126,18 +125,12 @@ class ConsumerIT {
                 .as(output)
                 .hasSameSizeAs(urls);
         assertThat(output).doesNotContain("NoClassDefFoundError", "NoSuchMethodError", "AbstractMethodError");
+        assertThat(output).as("a warning of the JVM").doesNotContain("has been called by dev.holdfast");
         return output;
     }
 
-    static Stream<Arguments> everyProject() {
-        String others = System.getProperty("consumer.jdks", "");
-        return Stream.of((System.getProperty("java.home") + File.pathSeparator + others).split(File.pathSeparator))
-                .distinct()
-                .flatMap(jdk -> PROJECTS.stream().map(project -> arguments(project, jdk)));
-    }
-
-    static Stream<Arguments> plainProjects() {
-        return everyProject().filter(each -> ((Project) each.get()[0]).boot().isEmpty());
+    static Stream<Project> plainProjects() {
+        return PROJECTS.stream().filter(project -> project.boot().isEmpty());
     }
 
     private static String bootVersion() {
