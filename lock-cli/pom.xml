@@ -27,7 +27,7 @@
       <dependency>
         <groupId>com.google.protobuf</groupId>
         <artifactId>protobuf-java</artifactId>
-        <version>4.36.2</version>
+        <version>4.37.1</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
