@@ -15,6 +15,7 @@ import dev.holdfast.testbed.RedisServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -156,11 +157,12 @@ class OperatorIT {
                 .url(server.url())
                 .lease(Duration.ofMinutes(10))
                 .build()) {
+            List<Hold> holds = new ArrayList<>();
             for (int page = 0; page < 100; page++) {
                 IntStream.range(page * 1000, page * 1000 + 1000)
                         .mapToObj(i -> many.lock("item:" + i).acquireAsync(WAIT))
                         .toList()
-                        .forEach(CompletableFuture::join);
+                        .forEach(granted -> holds.add(granted.join()));
             }
             List<String> names = parse(cli.run("list", "--json").exits(0).out()).asArray().values().stream()
                     .map(lock -> lock.asObject().get("name").asString())
@@ -170,6 +172,13 @@ class OperatorIT {
                             .mapToObj(i -> "item:" + i)
                             .sorted()
                             .toList());
+            // Closing the client with them open would log a warning for each.
+            for (int from = 0; from < holds.size(); from += 1000) {
+                holds.subList(from, from + 1000).stream()
+                        .map(Hold::closeAsync)
+                        .toList()
+                        .forEach(CompletableFuture::join);
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -45,6 +46,7 @@ class RoutingIT {
     }
 
     @Test
+    @Tag("long")
     void aBareRunIsRefusedANameThatANodeHoldsInTheOtherStore() throws InterruptedException {
         try (LockClient node = startNode();
                 Hold payment = node.lock("pay:1").acquire(WAIT);
@@ -57,6 +59,7 @@ class RoutingIT {
     }
 
     @Test
+    @Tag("long")
     void aBareRunInTheWrongStoreKeepsNodesFromThatNameAloneAndOnlyWhileItRuns()
             throws IOException, InterruptedException {
         try (LockClient node = startNode()) {

@@ -200,6 +200,7 @@ class RunIT {
     /** As if someone killed every process by one of these names. */
     @ParameterizedTest
     @ValueSource(strings = {"java|holdfast", "."})
+    @Tag("long")
     void treeDoesNotOutliveItsWatchdog(String victims) {
         String name = "watchdog " + victims;
         Cli.Run run = cli.start("run", name, SHORT_LEASE, "--", "sh", "-c", TREE);
