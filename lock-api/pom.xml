@@ -13,6 +13,15 @@
   <name>Holdfast lock-api</name>
   <description>The API, the SPI, the engine and the in-process store</description>
 
+  <dependencies>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.5.1</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+
   <build>
     <plugins>
       <plugin>
@@ -31,11 +40,11 @@
 
   <profiles>
     <!-- ./mvnw -pl lock-api -Pmutations test-compile pitest:mutationCoverage
-         -DtargetClasses='dev.holdfast.engine.Line*' narrows it. The report is in target/pit-reports. -->
+         -DtargetClasses='dev.holdfast.local.LocalLock*' narrows it. The report is in target/pit-reports. -->
     <profile>
       <id>mutations</id>
       <properties>
-        <targetClasses>dev.holdfast.engine.*</targetClasses>
+        <targetClasses>dev.holdfast.client.*,dev.holdfast.recipes.*,dev.holdfast.local.*,dev.holdfast.migration.*,dev.holdfast.routing.*,dev.holdfast.session.*,dev.holdfast.store.*,dev.holdfast.runtime.*</targetClasses>
       </properties>
       <build>
         <plugins>
@@ -44,7 +53,7 @@
             <artifactId>pitest-maven</artifactId>
             <version>1.30.2</version>
             <configuration>
-              <targetTests>dev.holdfast.engine.*</targetTests>
+              <targetTests>dev.holdfast.*</targetTests>
               <excludedTestClasses>*.ContentionTest</excludedTestClasses>
               <jvmArgs>
                 <jvmArg>-Dschedules=10</jvmArg>

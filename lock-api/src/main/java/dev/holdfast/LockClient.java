@@ -1,7 +1,7 @@
 package dev.holdfast;
 
+import dev.holdfast.client.ClientBuilder;
 import dev.holdfast.config.Durations;
-import dev.holdfast.engine.ClientBuilder;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;

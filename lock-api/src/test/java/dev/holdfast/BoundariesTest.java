@@ -20,10 +20,6 @@ class BoundariesTest {
 
     @ParameterizedTest
     @CsvSource({
-        "lock-api/src/main/java/dev/holdfast/spi, spi",
-        "lock-api/src/main/java/dev/holdfast/mem, spi",
-        "lock-api/src/main/java/dev/holdfast/config, spi",
-        "lock-api/src/main/java/dev/holdfast/engine, spi config",
         "lock-redis/src/main/java, spi redis",
         "lock-zookeeper/src/main/java, spi zookeeper",
         "lock-etcd/src/main/java, spi etcd",

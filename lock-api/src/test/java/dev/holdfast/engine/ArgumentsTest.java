@@ -9,6 +9,7 @@ import dev.holdfast.Consistency;
 import dev.holdfast.DistributedLock;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
+import dev.holdfast.client.ClientBuilder;
 import dev.holdfast.config.Backends;
 import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.spi.Backend;

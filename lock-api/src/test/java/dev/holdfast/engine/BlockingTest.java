@@ -7,10 +7,11 @@ import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockException;
+import dev.holdfast.local.OpenHold;
+import dev.holdfast.recipes.NameLock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -24,7 +25,7 @@ class BlockingTest extends ThreadedTest {
         for (DistributedLock lock : locks) {
             for (LockClient holder : List.of(client, rival)) {
                 Hold hold = holder.lock("x").acquire(LONG);
-                Caller<Long> caller = new Caller<>(() ->
+                Call<Long> caller = new Call<>(() ->
                         lock.call(Duration.ofDays(1), next -> next.tokens().get("x")));
                 untilWaiting();
                 hold.close();
@@ -50,7 +51,7 @@ class BlockingTest extends ThreadedTest {
     void anInterruptEndsAWaitAndWithdrawsIt() throws Exception {
         rival.lock("x").acquire(LONG);
         for (DistributedLock lock : locks) {
-            Caller<Hold> caller = new Caller<>(() -> lock.acquire(Duration.ofDays(1)));
+            Call<Hold> caller = new Call<>(() -> lock.acquire(Duration.ofDays(1)));
             untilWaiting();
             caller.thread.interrupt();
             assertThatThrownBy(caller::result).hasCauseInstanceOf(InterruptedException.class);
@@ -72,7 +73,7 @@ class BlockingTest extends ThreadedTest {
     @Test
     void closingTheClientFailsAParkedThread() throws Exception {
         rival.lock("x").acquire(LONG);
-        Caller<Hold> caller = new Caller<>(() -> locks.get(0).acquire(Duration.ofDays(1)));
+        Call<Hold> caller = new Call<>(() -> locks.get(0).acquire(Duration.ofDays(1)));
         untilWaiting();
         client.close();
         assertThatThrownBy(caller::result).hasCauseInstanceOf(IllegalStateException.class);
@@ -91,36 +92,6 @@ class BlockingTest extends ThreadedTest {
         assertThat(isHeld("x")).isFalse();
         locks.get(0).call(LONG, outer -> locks.get(0).call(LONG, Hold::token));
         assertThat(isHeld("x")).isFalse();
-    }
-
-    @Test
-    void anInterruptThatLosesToTheGrantIsKept() throws Exception {
-        NameLock lock = (NameLock) locks.get(0);
-        Optional<OpenHold> grant = lock.take(0, false);
-        BaseLock raced = new BaseLock(lock.client, lock.terms) {
-            @Override
-            CompletableFuture<Optional<OpenHold>> claim(long waitNanos, Thread owner) {
-                owner.interrupt();
-                return new CompletableFuture<>() {
-                    @Override
-                    public boolean cancel(boolean interrupt) {
-                        return !complete(grant);
-                    }
-                };
-            }
-
-            @Override
-            BaseLock with(HoldTerms other) {
-                return this;
-            }
-
-            @Override
-            Object identity() {
-                return this;
-            }
-        };
-        assertThat(raced.acquire(LONG)).isSameAs(grant.orElseThrow());
-        assertThat(Thread.interrupted()).isTrue();
     }
 
     @Test

@@ -10,6 +10,8 @@ import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Request;
+import dev.holdfast.store.ControlRecord;
+import dev.holdfast.store.MigrationState;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -29,10 +31,10 @@ class BridgeTest extends MigratingTest {
     }
 
     private void leaveSwitching() {
-        Control target = control("b");
+        ControlRecord target = control("b");
         setControl(
                 "b",
-                target.with(target.moves().get(0).at(Move.Stage.SWITCHING, 0, 0))
+                target.with(target.moves().get(0).at(MigrationState.Stage.SWITCHING, 0, 0))
                         .encode());
     }
 
@@ -156,7 +158,8 @@ class BridgeTest extends MigratingTest {
 
     @Test
     void nothingIsGrantedOnceTheSourceIsSealedForAnotherTarget() {
-        Move elsewhere = new Move(9, control("b").moves().get(0).scope(), Move.Stage.SEALED, "c", "sim:c", 0, 0);
+        MigrationState elsewhere = new MigrationState(
+                9, control("b").moves().get(0).scope(), MigrationState.Stage.SEALED, "c", "sim:c", 0, 0);
         setControl("a", control("a").with(elsewhere).encode());
         world.runFor(LEASE / 4);
         assertRefused(() -> take(lock), "have moved from sim:a to sim:c");

@@ -7,6 +7,7 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
+import dev.holdfast.local.OpenHold;
 import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
 import java.util.List;

@@ -11,8 +11,10 @@ import dev.holdfast.LockEvent;
 import dev.holdfast.LockLostException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
+import dev.holdfast.local.OpenHold;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request.Action;
+import dev.holdfast.store.RegisteredClient;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,7 +34,7 @@ class ClosingTest extends TwoClientTest {
     @Test
     void anIdleClientLeavesTheRollAndEndsAtOnce() {
         assertThat(timeOf(client::close)).isLessThan(10 * MS);
-        assertThat(stored("a", Member.ROLL)).hasSize(1);
+        assertThat(stored("a", RegisteredClient.LIST)).hasSize(1);
         assertThat(client.status().get(0).available()).isFalse();
         client.close();
         assertNothingIsLeft(machine);
@@ -98,7 +100,7 @@ class ClosingTest extends TwoClientTest {
         wire.lateRequests.put(Call.APPLY, 200 * MS);
         ((OpenHold) hold).discard();
         client.close();
-        assertThat(stored("a", Member.ROLL)).hasSize(1);
+        assertThat(stored("a", RegisteredClient.LIST)).hasSize(1);
 
         World.Machine other = world.new Machine();
         LockClient cut = other.builder("sim:a").build();
@@ -133,8 +135,8 @@ class ClosingTest extends TwoClientTest {
                     .isInstanceOf(LockUnavailableException.class)
                     .hasMessageContaining("broken pipe");
             assertNothingIsLeft(other);
-            assertThat(stored("a", Member.ROLL)).hasSize(2);
-            assertThat(stored("b", Member.ROLL)).isEmpty();
+            assertThat(stored("a", RegisteredClient.LIST)).hasSize(2);
+            assertThat(stored("b", RegisteredClient.LIST)).isEmpty();
         }
     }
 

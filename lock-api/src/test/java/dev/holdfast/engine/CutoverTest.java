@@ -10,6 +10,7 @@ import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request.Action;
+import dev.holdfast.store.MigrationState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -80,7 +81,7 @@ class CutoverTest extends MigratingTest {
         setControl(
                 "b",
                 control("b")
-                        .with(control("b").moves().get(0).at(Move.Stage.ACTIVE, 0, floor))
+                        .with(control("b").moves().get(0).at(MigrationState.Stage.ACTIVE, 0, floor))
                         .encode());
         assertThat(tokenOf(builder("sim:b").build().lock("x"))).isEqualTo(floor);
     }

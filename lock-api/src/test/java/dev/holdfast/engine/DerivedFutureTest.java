@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
+import dev.holdfast.runtime.Futures;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
@@ -59,7 +60,7 @@ class DerivedFutureTest extends SimulatedTest {
     void aGrantThatComesWhileAChainIsEndingIsReleased() {
         Hold held = take(rival.lock("x"));
         CompletableFuture<Void> chain = queue(client.lock("x")).thenCompose(Hold::closeAsync);
-        Stages.after(chain, () -> {
+        Futures.after(chain, () -> {
             held.close();
             world.runFor(100 * MS);
         });

@@ -9,6 +9,8 @@ import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockInfo;
 import dev.holdfast.LockLostException;
+import dev.holdfast.local.OpenHold;
+import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Outcome;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,15 +22,15 @@ import org.junit.jupiter.api.Test;
 
 class ElectionTest extends TwoClientTest {
     private final List<String> calls = new ArrayList<>();
-    private final List<Hold> terms = new ArrayList<>();
+    private final List<Hold> options = new ArrayList<>();
     private Consumer<Hold> onElected = term -> {};
 
     private Election stand(LockClient node, String name) {
         Election election = node.elect("e", name, new Election.Listener() {
             @Override
             public void elected(Hold term) {
-                calls.add(terms.stream().anyMatch(Hold::isValid) ? "two leaders" : "+" + name);
-                terms.add(term);
+                calls.add(options.stream().anyMatch(Hold::isValid) ? "two leaders" : "+" + name);
+                options.add(term);
                 onElected.accept(term);
             }
 
@@ -63,30 +65,30 @@ class ElectionTest extends TwoClientTest {
         CompletableFuture<Hold> second = b.nextTerm();
         a.stepDown();
         assertThat(calls).startsWith("+a", "-a");
-        assertThat(terms.get(0).isValid()).isFalse();
+        assertThat(options.get(0).isValid()).isFalse();
         world.finish(world.finish(second).closeAsync());
         world.finish(a.nextTerm());
         assertThat(calls).containsExactly("+a", "-a", "+b", "-b", "+a");
-        assertThat(terms).extracting(Hold::token).isSorted().doesNotHaveDuplicates();
+        assertThat(options).extracting(Hold::token).isSorted().doesNotHaveDuplicates();
     }
 
     @Test
     void aTermThatIsEndingIsNotTheNextOne() {
         Election a = stand(client, "a");
-        Stages.after(terms.get(0).closeAsync(), () -> {});
+        Futures.after(options.get(0).closeAsync(), () -> {});
         assertThat(world.finish(a.nextTerm()).token())
-                .isGreaterThan(terms.get(0).token());
+                .isGreaterThan(options.get(0).token());
     }
 
     @Test
     void aLeaderThatIsCutOffIsRevokedFirstAndStandsAgain() {
         Election a = stand(client, "a");
         Election b = stand(rival, "b");
-        terms.get(0).onLost(() -> calls.add("lost"));
+        options.get(0).onLost(() -> calls.add("lost"));
         machine.cutUntil = world.now() + LEASE + 1_000 * MS;
         world.finish(b.nextTerm());
         assertThat(calls).startsWith("+a").endsWith("+b").contains("lost", "-a");
-        assertThatThrownBy(terms.get(0)::ensureValid).isInstanceOf(LockLostException.class);
+        assertThatThrownBy(options.get(0)::ensureValid).isInstanceOf(LockLostException.class);
         b.close();
         assertThat(world.finish(a.nextTerm()).isValid()).isTrue();
     }

@@ -7,6 +7,7 @@ import dev.holdfast.LockClient;
 import dev.holdfast.mem.MemSpace;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
+import dev.holdfast.store.RegisteredClient;
 import java.lang.reflect.Field;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -63,10 +64,10 @@ class FallingTokensTest extends MigratingTest {
         LockClient client = builder("sim:a").build();
         long highest = use(client);
         rewind("a");
-        delete("a", Member.ROLL);
+        delete("a", RegisteredClient.LIST);
         setControl("a", null);
         world.runFor(LEASE / 2);
-        assertThat(stored("a", Member.ROLL)).isEmpty();
+        assertThat(stored("a", RegisteredClient.LIST)).isEmpty();
         assertRefusedUntilRaised(client, "a", highest);
     }
 

@@ -7,6 +7,9 @@ import dev.holdfast.DistributedLock;
 import dev.holdfast.Election;
 import dev.holdfast.Hold;
 import dev.holdfast.LockConfigException;
+import dev.holdfast.local.Caller;
+import dev.holdfast.local.LostHolds;
+import dev.holdfast.recipes.BaseLock;
 import dev.holdfast.spi.Request.Action;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
@@ -47,8 +50,8 @@ class FootprintTest extends TwoClientTest {
     }
 
     private static boolean isEngines(Class<?> type) {
-        return type.getPackage() == Client.class.getPackage()
-                && !Set.of(World.class, SimBackend.class).contains(type.getNestHost());
+        return type.getPackageName()
+                .matches("dev\\.holdfast\\.(client|recipes|local|routing|migration|session|claim|store|runtime)");
     }
 
     private static @Nullable Object read(Field field, Object object) {
@@ -123,7 +126,8 @@ class FootprintTest extends TwoClientTest {
         List<Hold> kept = new ArrayList<>();
         assertLeavesNothing(name -> {
             kept.add(own(client.lock(name + "-expired").maxHold(Duration.ofSeconds(1))));
-            kept.add(world.finish(((BaseLock) client.lock(name + "-dead")).claim(LEASE, new Thread(name)))
+            kept.add(world.finish(
+                            ((BaseLock) client.lock(name + "-dead")).start(LEASE, new Caller(new Thread(name), false)))
                     .orElseThrow());
             Hold closed = own(client.lock(name));
             kept.add(closed);
@@ -151,7 +155,9 @@ class FootprintTest extends TwoClientTest {
         take(read);
         assertLeavesNothing(name -> {
             Thread thread = new Thread(name);
-            world.finish(((BaseLock) read).claim(LEASE, thread)).orElseThrow().discard();
+            world.finish(((BaseLock) read).start(LEASE, new Caller(thread, false)))
+                    .orElseThrow()
+                    .discard();
         });
     }
 

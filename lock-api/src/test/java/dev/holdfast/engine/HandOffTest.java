@@ -4,96 +4,105 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
-import dev.holdfast.spi.Mode;
+import dev.holdfast.local.OpenHold;
+import dev.holdfast.recipes.BaseLock;
+import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Request.Action;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
-/** A grant's passage between one client's callers, with waiters that wake only when the test says. */
+/** A grant's passage between one client's callers, with an engine thread that wakes only when time passes. */
 class HandOffTest extends TwoClientTest {
     private final DistributedLock lock = client.lock("x");
     private final OpenHold first = (OpenHold) take(lock);
 
-    private final class Parked extends Waiter {
-        @Nullable
-        OpenHold hold;
+    /** Asks for the lock. The result is done at once only if the caller took an offer. */
+    private static CompletableFuture<Optional<OpenHold>> ask(DistributedLock lock) {
+        return ((BaseLock) lock).start(LEASE, null);
+    }
 
-        boolean offered;
+    /** Adds a waiter, closes the first hold, and leaves the engine thread yet to wake for that. */
+    private CompletableFuture<Optional<OpenHold>> offerToWaiter() {
+        CompletableFuture<Optional<OpenHold>> waiter = ask(lock);
+        machine.engineIsSlow = true;
+        assertThat(timeOf(first::close)).isZero();
+        return waiter;
+    }
 
-        Parked(Mode mode, boolean fair) {
-            super(first.route(), new Ask(Name.of("x"), mode, fair, HoldTerms.USUAL), LEASE, null);
-            route.join(this);
-        }
-
-        Parked() {
-            this(Mode.EXCLUSIVE, false);
-        }
-
-        @Override
-        void end(@Nullable Tenure tenure, @Nullable RuntimeException error) {
-            hold = tenure == null ? null : new Handle(tenure);
-        }
-
-        @Override
-        boolean offer() {
-            offered = true;
-            return true;
-        }
-
-        Parked wake() {
-            route.accept(this);
-            return this;
-        }
+    private OpenHold granted(CompletableFuture<Optional<OpenHold>> waiter) {
+        return world.finish(waiter).orElseThrow();
     }
 
     @Test
-    void anOfferGoesOnlyToTheFirstWaiter() {
-        Parked head = new Parked();
-        Parked second = new Parked();
-        assertThat(timeOf(first::close)).isZero();
-        assertThat(head.offered).isTrue();
-        assertThat(second.wake().hold).isNull();
-        assertThat(head.wake().hold.token()).isEqualTo(first.token() + 1);
+    void aGrantPassesOnlyToTheFirstWaiter() {
+        var head = ask(lock);
+        var second = offerToWaiter();
+        assertThat(granted(head).token()).isEqualTo(first.token() + 1);
+        assertThat(second).isNotDone();
         assertThat(wire.sent(Action.ENQUEUE)).hasSize(1);
     }
 
     @Test
-    void aParkedWaiterIsOvertakenSixteenTimesAtMost() {
-        Parked head = new Parked();
-        first.close();
-        for (int i = 0; i < 16; i++) {
-            assertThat(head.hold).isNull();
-            new Parked().hold.close();
+    void aWaiterIsOvertakenSixteenTimesAtMost() {
+        var head = offerToWaiter();
+        for (int i = 1; i <= 16; i++) {
+            OpenHold overtaker = ask(lock).resultNow().orElseThrow();
+            assertThat(overtaker.token()).isEqualTo(first.token() + i);
+            overtaker.close();
         }
-        assertThat(head.hold.token()).isEqualTo(first.token() + 17);
+        assertThat(ask(lock)).isNotDone();
+        assertThat(granted(head).token()).isEqualTo(first.token() + 17);
+    }
+
+    @Test
+    void anOfferIsTakenOnce() {
+        var head = offerToWaiter();
+        OpenHold overtaker = ask(lock).resultNow().orElseThrow();
+        var late = ask(lock);
+        world.runFor(MS);
+        assertThat(List.of(head, late)).noneMatch(CompletableFuture::isDone);
+        assertThat(overtaker.isValid()).isTrue();
+        assertThat(client.status().getFirst().holders()).isEqualTo(1);
+    }
+
+    @Test
+    void aHoldThatTookAnOfferIsLostWithItsClaim() {
+        String id = claimId("x", 0);
+        var _ = offerToWaiter();
+        OpenHold overtaker = ask(lock).resultNow().orElseThrow();
+        CompletableFuture<Void> told = new CompletableFuture<>();
+        overtaker.onLost(() -> told.complete(null));
+        wire.listener.gone(id);
+        world.finish(told);
+        assertThat(overtaker.isValid()).isFalse();
     }
 
     @Test
     void neitherAFairCallerNorAReaderTakesAnOffer() {
-        Parked head = new Parked();
-        first.close();
-        assertThat(new Parked(Mode.EXCLUSIVE, true).hold).isNull();
-        assertThat(new Parked(Mode.SHARED, false).hold).isNull();
-        assertThat(head.wake().hold).isNotNull();
+        var head = offerToWaiter();
+        var others =
+                List.of(ask(client.fairLock("x")), ask(client.readWriteLock("x").read()));
+        assertThat(granted(head).token()).isEqualTo(first.token() + 1);
+        assertThat(others).noneMatch(CompletableFuture::isDone);
     }
 
     @Test
     void anOfferIsFreedWhenItsWaiterGivesUp() {
-        Parked head = new Parked();
-        first.close();
-        assertThat(head.route.withdraw(head)).isTrue();
+        assertThat(offerToWaiter().cancel(false)).isTrue();
         world.runFor(10 * MS);
         assertThat(stored("x")).isEmpty();
     }
 
     @Test
     void anOfferIsFreedWhenTheClientCloses() {
-        new Parked();
+        var head = ask(lock);
+        machine.engineIsSlow = true;
+        Futures.onDone(head, (hold, error) -> hold.ifPresent(OpenHold::discard));
         first.close();
         client.close();
         assertThat(stored("x")).isEmpty();
@@ -102,13 +111,12 @@ class HandOffTest extends TwoClientTest {
     @Test
     void anOfferThatOutlastsTheTurnGoesToTheNextProcess() {
         CompletableFuture<Hold> other = rival.lock("x").acquireAsync(MINUTE);
-        Parked head = new Parked();
-        first.close();
+        var head = offerToWaiter();
+        machine.pausedUntil = world.now() + 11 * MS;
         world.runFor(10 * MS);
-        assertThat(head.wake().hold).isNull();
+        assertThat(ask(lock)).isNotDone();
         world.finish(other).close();
-        world.runFor(10 * MS);
-        assertThat(head.hold.token()).isGreaterThan(other.join().token());
+        assertThat(granted(head).token()).isGreaterThan(other.join().token());
     }
 
     @Test
@@ -117,14 +125,32 @@ class HandOffTest extends TwoClientTest {
         OpenHold hold = first;
         while (hold != null) {
             tokens.add(hold.token());
-            Parked next = new Parked();
+            var next = ask(lock);
             hold.discard();
-            hold = next.wake().hold;
+            hold = next.getNow(Optional.empty()).orElse(null);
         }
         world.runFor(10 * MS);
         assertThat(tokens).hasSize(256);
         assertThat(wire.sent(Action.RELEASE).get(0).lastToken()).isEqualTo(tokens.get(255));
         assertThat(stored("x").get(0).token()).isGreaterThan(tokens.get(255));
+    }
+
+    @Test
+    void theStoreHearsOfTheTokensThatOvertakersUsed() {
+        var head = offerToWaiter();
+        OpenHold overtaker = ask(lock).resultNow().orElseThrow();
+        head.cancel(false);
+        overtaker.close();
+        world.runFor(10 * MS);
+        assertThat(wire.sent(Action.RELEASE).get(0).lastToken()).isEqualTo(overtaker.token());
+    }
+
+    @Test
+    void aWaiterThatIsServedAsItGivesUpLearnsThatItHasTheLock() {
+        var head = ask(lock);
+        first.close();
+        assertThat(head.cancel(false)).isFalse();
+        assertThat(granted(head).isValid()).isTrue();
     }
 
     @Test
@@ -160,24 +186,6 @@ class HandOffTest extends TwoClientTest {
             assertThat(waits).filteredOn(CompletableFuture::isDone).hasSize(i + 1);
             hold.close();
         }
-    }
-
-    @Test
-    void anOfferIsFreedWhenItsWaitersTimeIsUp() {
-        Parked head = new Parked();
-        first.close();
-        assertThat(head.route.expire(head)).isTrue();
-        world.runFor(10 * MS);
-        assertThat(stored("x")).isEmpty();
-    }
-
-    @Test
-    void aWaiterThatIsServedAsItGivesUpLearnsThatItHasTheLock() {
-        Parked head = new Parked();
-        first.close();
-        assertThat(head.route.withdraw(head.wake())).isFalse();
-        assertThat(head.route.expire(head)).isTrue();
-        assertThat(head.hold.isValid()).isTrue();
     }
 
     @Test

@@ -15,6 +15,7 @@ import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.Request.Action;
+import dev.holdfast.store.RegisteredClient;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -133,7 +134,7 @@ class InspectionTest extends TwoClientTest {
         assertThat(split.diagnose().get("default"))
                 .contains(Finding.ok("names", "'*' except 'payment:*' in the namespace shop"));
         assertThat(problems(client.diagnose())).isEmpty();
-        assertThat(direct("a").names("", null).join().names()).containsExactly(Member.ROLL);
+        assertThat(direct("a").names("", null).join().names()).containsExactly(RegisteredClient.LIST);
         wire.lateReplies.put(Call.READ, 600 * MS);
         wire.refuse(Action.TRY, 1);
         assertThat(problems(client.diagnose())).containsExactly("WARNING round trip", "ERROR reach");

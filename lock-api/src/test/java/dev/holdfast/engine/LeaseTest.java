@@ -7,11 +7,16 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockLostException;
+import dev.holdfast.local.Caller;
+import dev.holdfast.local.LostHolds;
+import dev.holdfast.recipes.NameLock;
+import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.StoredRecord;
+import dev.holdfast.store.ControlRecord;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -74,7 +79,7 @@ class LeaseTest extends TwoClientTest {
     @Test
     void reEntryAfterAPauseIsAsInvalidAsItsHoldAndItsCloseSaysSo() {
         NameLock lock = (NameLock) client.lock("x");
-        world.finish(lock.claim(LEASE, Thread.currentThread()));
+        world.finish(lock.start(LEASE, new Caller(Thread.currentThread(), false)));
         machine.pausedUntil = world.now() + 2 * LEASE;
         take(rival.lock("x"));
 
@@ -89,7 +94,7 @@ class LeaseTest extends TwoClientTest {
     @Test
     void aHoldPastItsMaxHoldIsNotReEntered() {
         NameLock lock = (NameLock) client.lock("x").maxHold(Duration.ofSeconds(1));
-        world.finish(lock.claim(LEASE, Thread.currentThread()));
+        world.finish(lock.start(LEASE, new Caller(Thread.currentThread(), false)));
         assertThat(lock.reenter()).isNotNull();
         machine.pausedUntil = world.now() + LEASE;
         world.runFor(1_000 * MS);
@@ -145,7 +150,7 @@ class LeaseTest extends TwoClientTest {
         assertThat(world.now()).isLessThan(LEASE / 4);
         assertThatThrownBy(hold::ensureValid).hasMessageContaining("force-released");
         assertThat(rival.inspect("x")).isEmpty();
-        assertThat(world.finish(raw("a").read(Control.KEY)).value()).doesNotContain("revoked");
+        assertThat(world.finish(raw("a").read(ControlRecord.KEY)).value()).doesNotContain("revoked");
     }
 
     @Test
@@ -156,7 +161,7 @@ class LeaseTest extends TwoClientTest {
         LockStore store = raw("a");
         machine.pausedUntil = world.now() + 5 * LEASE;
         for (int i = 1; i < 10; i++) {
-            world.after(i * LEASE / 3, () -> Stages.after(store.renew(claims), () -> {}));
+            world.after(i * LEASE / 3, () -> Futures.after(store.renew(claims), () -> {}));
         }
         assertThat(rival.forceRelease("x", hold.token())).isTrue();
         assertThat(world.now()).isBetween(LEASE, LEASE + 500 * MS);
@@ -184,7 +189,7 @@ class LeaseTest extends TwoClientTest {
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining("version 2");
         assertThat(world.finish(raw("new").records()))
-                .containsExactly(new StoredRecord(Control.KEY, "version=2&anything=1", null));
+                .containsExactly(new StoredRecord(ControlRecord.KEY, "version=2&anything=1", null));
         assertThat(world.finish(raw("new").names("", null)).names()).isEmpty();
     }
 

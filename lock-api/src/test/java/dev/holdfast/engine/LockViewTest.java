@@ -57,7 +57,7 @@ class LockViewTest extends ThreadedTest {
     @Test
     void lockWaitsThroughAnInterruptAndKeepsIt() throws Exception {
         Hold hold = rival.lock("x").acquire(LONG);
-        Caller<Boolean> caller = new Caller<>(() -> {
+        Call<Boolean> caller = new Call<>(() -> {
             Thread.currentThread().interrupt();
             lock.lock();
             lock.unlock();

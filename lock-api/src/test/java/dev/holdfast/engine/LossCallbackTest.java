@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
+import dev.holdfast.recipes.NameLock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
+import dev.holdfast.local.Holds;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,10 +30,7 @@ class LostHoldsTest extends ThreadedTest {
 
     /** Loses a hold of "x" at once, as when the store reports that its claim is gone. */
     private static void lose(Hold hold) {
-        Route route = ((OpenHold) hold).route();
-        route.guard.run(() -> route.tenures().stream()
-                .filter(tenure -> tenure.ask.name().text().equals("x"))
-                .forEach(tenure -> tenure.lose("the test says so", Tenure.Linger.NOT)));
+        Holds.lose(hold, "x");
     }
 
     @Test
@@ -61,7 +59,7 @@ class LostHoldsTest extends ThreadedTest {
     void otherThreadsNamesAndAsynchronousCallersGoOn() throws Exception {
         Hold outer = lock.acquire(LONG);
         lose(outer);
-        assertThat(new Caller<>(() -> lock.call(LONG, Hold::isValid)).result()).isTrue();
+        assertThat(new Call<>(() -> lock.call(LONG, Hold::isValid)).result()).isTrue();
         assertThat(client.lock("y").call(LONG, Hold::isValid)).isTrue();
         lock.callAsync(LONG, Hold::closeAsync).get();
         closeLost(outer);

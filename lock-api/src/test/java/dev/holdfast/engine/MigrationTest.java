@@ -10,6 +10,8 @@ import dev.holdfast.LockUnavailableException;
 import dev.holdfast.Migration;
 import dev.holdfast.config.Scope;
 import dev.holdfast.spi.Name;
+import dev.holdfast.store.ControlRecord;
+import dev.holdfast.store.MigrationState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -188,7 +190,7 @@ class MigrationTest extends MigratingTest {
     @Test
     void aCutoverThatAnAbandonRacedIsFinishedByTheNext() {
         bridged("a", "b").build().close();
-        Control target = Control.parse(world.finish(raw("b").read(Control.KEY)), "b");
+        ControlRecord target = ControlRecord.parse(world.finish(raw("b").read(ControlRecord.KEY)), "b");
         assertRefused(
                 () -> bridged("a", "b")
                         .migration("default")
@@ -213,9 +215,10 @@ class MigrationTest extends MigratingTest {
     @Test
     void aSealChangesNoNamesBase() {
         Scope payments = new Scope(List.of("pay:*"), List.of());
-        Control sealed = new Control("id", 0, 0, 7, List.of(), List.of())
-                .with(new Move(1, payments, Move.Stage.ACTIVE, "from", "", 1_000, 0))
-                .with(new Move(2, new Scope(List.of("*"), List.of()), Move.Stage.SEALED, "to", "", 0, 0));
+        ControlRecord sealed = new ControlRecord("id", 0, 0, 7, List.of(), List.of())
+                .with(new MigrationState(1, payments, MigrationState.Stage.ACTIVE, "from", "", 1_000, 0))
+                .with(new MigrationState(
+                        2, new Scope(List.of("*"), List.of()), MigrationState.Stage.SEALED, "to", "", 0, 0));
         assertThat(Stream.of("pay:1", "stock").map(sealed::baseOf)).containsExactly(1_000L, 7L);
     }
 

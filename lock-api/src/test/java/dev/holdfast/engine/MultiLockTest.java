@@ -10,6 +10,10 @@ import dev.holdfast.LockConfigException;
 import dev.holdfast.LockLostException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
+import dev.holdfast.local.Caller;
+import dev.holdfast.local.OpenHold;
+import dev.holdfast.recipes.BaseLock;
+import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
 import java.util.List;
@@ -140,7 +144,7 @@ class MultiLockTest extends TwoClientTest {
     void losingAReEnteredNameEndsTheWait() {
         Hold outer = own(client.lock("a"));
         Hold blocker = take(rival.lock("c"));
-        CompletableFuture<?> waiting = ((BaseLock) all).claim(5 * LEASE, Thread.currentThread());
+        CompletableFuture<?> waiting = ((BaseLock) all).start(5 * LEASE, new Caller(Thread.currentThread(), false));
         rival.forceRelease("a", outer.token());
         blocker.close();
         assertThat(timeOf(() -> assertThat(failureOf(waiting)).isInstanceOf(LockUnavailableException.class)))
@@ -176,9 +180,9 @@ class MultiLockTest extends TwoClientTest {
     @Test
     void aNameThatIsGrantedAsTheWaitIsCancelledIsFreedWithTheOthers() {
         OpenHold blocker = (OpenHold) take(client.lock("b"));
-        CompletableFuture<?> waiting = ((BaseLock) all).claim(LEASE, null);
+        CompletableFuture<?> waiting = ((BaseLock) all).start(LEASE, null);
         world.runFor(5 * MS);
-        Stages.after(waiting, blocker::discard);
+        Futures.after(waiting, blocker::discard);
         waiting.cancel(false);
         world.runFor(10 * MS);
         assertThat(held()).isEmpty();

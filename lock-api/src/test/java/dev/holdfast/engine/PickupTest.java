@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockLostException;
+import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.HoldFuture;
 import dev.holdfast.spi.Name;
 import java.util.ArrayList;
@@ -180,7 +181,7 @@ class PickupTest extends SimulatedTest {
         Hold held = take(rival.lock("x"));
         CompletableFuture<Hold> source = queue(client.lock("x"));
         CompletableFuture<Hold> inner = source.newIncompleteFuture();
-        Stages.onDone(source, (hold, error) -> inner.complete(hold));
+        Futures.onDone(source, (hold, error) -> inner.complete(hold));
         CompletableFuture<Hold> left = decorate(inner);
         giveUpOn(left);
         held.close();
@@ -251,8 +252,8 @@ class PickupTest extends SimulatedTest {
 
     private static CompletableFuture<Hold> decorate(CompletableFuture<Hold> source) {
         HoldFuture<Hold> result = (HoldFuture<Hold>) source.<Hold>newIncompleteFuture();
-        Stages.after(result, () -> source.cancel(false));
-        Stages.onDone(source, (hold, error) -> result.handOver(hold));
+        Futures.after(result, () -> source.cancel(false));
+        Futures.onDone(source, (hold, error) -> result.handOver(hold));
         return result;
     }
 

@@ -6,6 +6,10 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
+import dev.holdfast.local.Caller;
+import dev.holdfast.local.Holds;
+import dev.holdfast.local.OpenHold;
+import dev.holdfast.recipes.NameLock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -65,7 +69,7 @@ class ReentryTest extends TwoClientTest {
         Thread owner = new Thread(() -> {});
         owner.start();
         owner.join();
-        Hold hold = world.finish(lock.claim(LEASE, owner)).orElseThrow();
+        Hold hold = world.finish(lock.start(LEASE, new Caller(owner, false))).orElseThrow();
         assertThat(timeOf(() -> take(rival.lock("x")))).isLessThan(200 * MS);
         assertThatThrownBy(hold::ensureValid).hasMessageContaining("thread ended");
     }
@@ -96,8 +100,7 @@ class ReentryTest extends TwoClientTest {
     @Test
     void aHoldThatHasEndedSinceItWasLookedUpIsNotEntered() {
         OpenHold hold = (OpenHold) own(lock);
-        Tenure tenure = hold.route().guard.get(hold.route()::tenures).get(0);
         hold.discard();
-        assertThat(tenure.enter(true)).isFalse();
+        assertThat(Holds.enter(hold)).isNull();
     }
 }

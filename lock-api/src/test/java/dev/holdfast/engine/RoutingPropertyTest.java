@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
+import dev.holdfast.runtime.Futures;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,7 +66,7 @@ class RoutingPropertyTest {
 
     private void acquire(World world, LockClient client, String name) {
         Duration wait = Duration.ofNanos(world.random.nextBoolean() ? 0 : LEASE);
-        Stages.onDone(client.lock(name).acquireAsync(wait), (hold, error) -> {
+        Futures.onDone(client.lock(name).acquireAsync(wait), (hold, error) -> {
             if (error == null && hold.isValid()) {
                 grants++;
                 holds.removeIf(other -> !other.isValid());
@@ -73,7 +74,7 @@ class RoutingPropertyTest {
                         .filter(other -> other.name().equals(name))
                         .forEach(other -> overlaps.add(hold + " beside " + other));
                 holds.add(hold);
-                world.after(world.random.nextLong(2 * LEASE), () -> Stages.after(hold.closeAsync(), () -> {}));
+                world.after(world.random.nextLong(2 * LEASE), () -> Futures.after(hold.closeAsync(), () -> {}));
             }
         });
     }

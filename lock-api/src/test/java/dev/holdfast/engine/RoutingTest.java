@@ -9,6 +9,7 @@ import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Request;
+import dev.holdfast.store.RegisteredClient;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -28,9 +29,9 @@ class RoutingTest extends MigratingTest {
                 .set("holdfast.use.pay." + key, "sim:b");
     }
 
-    /** Stands for a client of the first release, which shows its names on the roll and never abstains. */
+    /** Stands for a client of the first release, which shows its names on the client list and never abstains. */
     private Claim registerOlderClient() {
-        Claim claim = new Claim(Member.ROLL, "older.1", Mode.SHARED, "host=old&pid=7&lease=10000&names=*");
+        Claim claim = new Claim(RegisteredClient.LIST, "older.1", Mode.SHARED, "host=old&pid=7&lease=10000&names=*");
         apply(Request.Action.ENQUEUE, claim);
         return claim;
     }

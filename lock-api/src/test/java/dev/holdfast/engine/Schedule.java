@@ -11,6 +11,7 @@ import dev.holdfast.LockException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.Migration;
 import dev.holdfast.StoreStatus;
+import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Mode;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -202,7 +203,7 @@ final class Schedule {
         if (random.nextInt(6) == 0) {
             node.machine().post(random.nextLong(6 * MS), () -> future.cancel(false));
         }
-        Stages.onDone(future, (hold, error) -> {
+        Futures.onDone(future, (hold, error) -> {
             openWaits.remove(future);
             if (error == null && hold.isPresent()) {
                 hold(node, mode, hold.get());
@@ -218,7 +219,7 @@ final class Schedule {
         long time = random.nextInt(20) == 0 ? random.nextLong(3 * LEASE) : random.nextLong(6 * MS);
         node.machine().post(time, () -> {
             held.removeIf(other -> other.hold().equals(hold));
-            Stages.after(hold.closeAsync(), () -> work(node));
+            Futures.after(hold.closeAsync(), () -> work(node));
         });
     }
 

@@ -8,6 +8,7 @@ import dev.holdfast.LockConfigException;
 import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
+import dev.holdfast.recipes.NameLock;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

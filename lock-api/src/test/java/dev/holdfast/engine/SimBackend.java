@@ -7,6 +7,7 @@ import dev.holdfast.Capability;
 import dev.holdfast.Consistency;
 import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.mem.MemStore;
+import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Backend;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
@@ -140,7 +141,7 @@ final class SimBackend implements Backend {
                     boolean reset = strikes();
                     carry(
                             (delay, task) -> machine.post(delay + back, task),
-                            () -> Stages.complete(reply, value, reset ? new IOException("reset") : null));
+                            () -> Futures.complete(reply, value, reset ? new IOException("reset") : null));
                 });
             }
             return reply;

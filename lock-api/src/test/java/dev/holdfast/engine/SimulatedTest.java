@@ -8,12 +8,17 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.config.Backends;
 import dev.holdfast.config.Settings;
+import dev.holdfast.local.Caller;
+import dev.holdfast.recipes.BaseLock;
+import dev.holdfast.runtime.EngineLoop;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Request;
 import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.StoredRecord;
+import dev.holdfast.store.ControlRecord;
+import dev.holdfast.store.StoreConnection;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -46,7 +51,7 @@ abstract class SimulatedTest {
 
     /** A hold that belongs to this thread, as one from a blocking acquire does. */
     Hold own(DistributedLock lock) {
-        return world.finish(((BaseLock) lock).claim(LEASE, Thread.currentThread()))
+        return world.finish(((BaseLock) lock).start(LEASE, new Caller(Thread.currentThread(), false)))
                 .orElseThrow();
     }
 
@@ -102,8 +107,8 @@ abstract class SimulatedTest {
         return ((SimBackend.Remote) raw(space)).store.get();
     }
 
-    Control control(String space) {
-        return Control.parse(direct(space).read(Control.KEY).join(), space);
+    ControlRecord control(String space) {
+        return ControlRecord.parse(direct(space).read(ControlRecord.KEY).join(), space);
     }
 
     long tokenOf(DistributedLock lock) {
@@ -117,13 +122,14 @@ abstract class SimulatedTest {
         World.Machine machine = world.new Machine();
         Settings settings = new Settings(new Backends(List.of(new SimBackend(world, machine))));
         settings.set("holdfast.url", "sim:" + space);
-        return Link.open(settings.resolve().get(0).store(), machine).store;
+        return StoreConnection.open(settings.resolve().get(0).store(), new EngineLoop(machine))
+                .store();
     }
 
     void setControl(String space, @Nullable String value) {
-        StoredRecord old = world.finish(raw(space).read(Control.KEY));
+        StoredRecord old = world.finish(raw(space).read(ControlRecord.KEY));
         String expected = old == null ? null : old.value();
-        assertThat(world.finish(raw(space).compareAndSet(Control.KEY, expected, value, null)))
+        assertThat(world.finish(raw(space).compareAndSet(ControlRecord.KEY, expected, value, null)))
                 .isTrue();
     }
 }

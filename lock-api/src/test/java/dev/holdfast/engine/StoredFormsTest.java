@@ -13,6 +13,10 @@ import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.StoredRecord;
+import dev.holdfast.store.ClaimDetails;
+import dev.holdfast.store.ControlRecord;
+import dev.holdfast.store.MigrationState;
+import dev.holdfast.store.RegisteredClient;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.Random;
@@ -22,18 +26,18 @@ import org.junit.jupiter.api.Test;
 /** What the engine reads back from a store, where anything may have been written, and the sums that it does on it. */
 class StoredFormsTest {
     private static final Scope PAYMENTS = new Scope(List.of("pay:*", "é &"), List.of("pay:x"));
-    private static final Control EMPTY = new Control("id", 0, 0, 0, List.of(), List.of());
+    private static final ControlRecord EMPTY = new ControlRecord("id", 0, 0, 0, List.of(), List.of());
 
     private static StoredClaim claim(String details) {
         return new StoredClaim(new Claim(Name.of("a"), "id", Mode.EXCLUSIVE, details), true, 256, null);
     }
 
-    private static Control parse(String record) {
-        return Control.parse(new StoredRecord(Control.KEY, record, null), "the store");
+    private static ControlRecord parse(String record) {
+        return ControlRecord.parse(new StoredRecord(ControlRecord.KEY, record, null), "the store");
     }
 
-    private static Move move(Move.Stage stage, long base, long floor) {
-        return new Move(1, PAYMENTS, stage, "peer", "etcd://h:1", base, floor);
+    private static MigrationState move(MigrationState.Stage stage, long base, long floor) {
+        return new MigrationState(1, PAYMENTS, stage, "peer", "etcd://h:1", base, floor);
     }
 
     @Test
@@ -42,13 +46,13 @@ class StoredFormsTest {
                 "control records",
                 LockConfigException.class,
                 text -> {
-                    Control control = parse(parse(text).encode());
+                    ControlRecord control = parse(parse(text).encode());
                     assertThat(parse(control.encode())).isEqualTo(control);
                     return control.movesOf(PAYMENTS).size() + control.baseOf("pay:1");
                 },
                 EMPTY.revoking("a.1").revoking("b.2").encode(),
-                EMPTY.with(move(Move.Stage.ACTIVE, -5, 7))
-                        .with(new Move(2, PAYMENTS, Move.Stage.SEALED, "p", "mem:", 0, 0))
+                EMPTY.with(move(MigrationState.Stage.ACTIVE, -5, 7))
+                        .with(new MigrationState(2, PAYMENTS, MigrationState.Stage.SEALED, "p", "mem:", 0, 0))
                         .encode());
     }
 
@@ -57,14 +61,14 @@ class StoredFormsTest {
         class Never extends RuntimeException {
             private static final long serialVersionUID = 1;
         }
-        String details = Details.of("main 1", "é=&", 1_800_000_000_000L, 10_000);
+        String details = ClaimDetails.of("main 1", "é=&", 1_800_000_000_000L, 10_000);
         fuzz(
                 "claim details",
                 Never.class,
-                text -> Details.read(claim(text), EMPTY).claimant().token(),
+                text -> ClaimDetails.read(claim(text), EMPTY).claimant().token(),
                 "",
                 details,
-                Details.withToken(details, 300, 44));
+                ClaimDetails.withToken(details, 300, 44));
     }
 
     @Test
@@ -74,8 +78,9 @@ class StoredFormsTest {
                 IllegalArgumentException.class,
                 text -> {
                     Name.encode(text);
-                    String details = Details.of("&pid=1", text, 0, 1);
-                    LockInfo.Claimant read = Details.read(claim(details), EMPTY).claimant();
+                    String details = ClaimDetails.of("&pid=1", text, 0, 1);
+                    LockInfo.Claimant read =
+                            ClaimDetails.read(claim(details), EMPTY).claimant();
                     assertThat(details).matches("[!-~]+");
                     assertThat(List.of(read.thread(), read.label(), read.token()))
                             .containsExactly("&pid=1", text, 256L);
@@ -92,8 +97,10 @@ class StoredFormsTest {
                 "member records",
                 LockConfigException.class,
                 text -> {
-                    Member member = Member.read(claim(text));
-                    return Member.list(List.of(member)) + member.scope().overlaps(PAYMENTS) + member.scope();
+                    RegisteredClient member = RegisteredClient.read(claim(text));
+                    return RegisteredClient.list(List.of(member))
+                            + member.scope().overlaps(PAYMENTS)
+                            + member.scope();
                 },
                 "host=h&pid=7&lease=10000&names=*&except=pay%3A*%2Cb&layout=native&store=mem%3A&target=a&target-id=1");
     }
@@ -125,7 +132,8 @@ class StoredFormsTest {
             long sequence = random.nextLong() >>> (6 + random.nextInt(8));
             BigInteger drawn = BigInteger.valueOf(sequence).shiftLeft(8);
             BigInteger raised = BigInteger.valueOf(base).add(BigInteger.valueOf(step));
-            Control control = new Control("id", 0, 0, base, List.of(move(Move.Stage.ACTIVE, base, 1)), List.of());
+            ControlRecord control =
+                    new ControlRecord("id", 0, 0, base, List.of(move(MigrationState.Stage.ACTIVE, base, 1)), List.of());
             BigInteger sum = raised.add(drawn);
             boolean fits = List.of(drawn, raised, sum).stream().allMatch(number -> number.bitLength() < Long.SIZE);
             for (String name : List.of("other", "pay:1")) {

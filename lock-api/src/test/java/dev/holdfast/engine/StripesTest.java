@@ -10,6 +10,7 @@ import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.StripedLock;
 import dev.holdfast.engine.Wire.Call;
+import dev.holdfast.local.OpenHold;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request.Action;
 import java.time.Duration;

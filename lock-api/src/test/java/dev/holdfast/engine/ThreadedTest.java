@@ -29,12 +29,12 @@ abstract class ThreadedTest {
     }
 
     /** A call on a thread of its own. */
-    static final class Caller<T> {
+    static final class Call<T> {
         final Thread thread;
         private final FutureTask<T> task;
 
         /** Returns once the call has parked or ended. */
-        Caller(Callable<T> call) {
+        Call(Callable<T> call) {
             task = new FutureTask<>(call);
             thread = new Thread(task);
             thread.setDaemon(true);

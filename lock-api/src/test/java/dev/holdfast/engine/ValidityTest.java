@@ -9,6 +9,8 @@ import dev.holdfast.LockUnavailableException;
 import dev.holdfast.engine.Wire.Call;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.spi.Request.Action;
+import dev.holdfast.store.ControlRecord;
+import dev.holdfast.store.RegisteredClient;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -16,7 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 
-/** A hold needs three things to be fresh: its claim, its client's place on the roll, and a read of the control record. */
+/** A hold needs three things to be fresh: its claim, its client's place on the client list, and a read of the control record. */
 class ValidityTest extends TwoClientTest {
     private final Hold hold = take(client.lock("x"));
 
@@ -70,14 +72,14 @@ class ValidityTest extends TwoClientTest {
     void aClientThatIsTakenOffTheRollLosesItsHoldsAtOnceAndRegistersAgain() {
         AtomicBoolean told = new AtomicBoolean();
         hold.onLost(() -> told.set(true));
-        String id = stored("a", Member.ROLL).get(0).claim().id();
-        delete("a", Member.ROLL);
+        String id = stored("a", RegisteredClient.LIST).get(0).claim().id();
+        delete("a", RegisteredClient.LIST);
         wire.listener.gone(id);
         world.runFor(MS);
         assertThat(told).isTrue();
         assertThat(client.status().get(0).available()).isFalse();
         assertThat(take(client.lock("x")).isValid()).isTrue();
-        assertThat(stored("a", Member.ROLL)).hasSize(2);
+        assertThat(stored("a", RegisteredClient.LIST)).hasSize(2);
     }
 
     @Test
@@ -146,13 +148,13 @@ class ValidityTest extends TwoClientTest {
     @Test
     void aControlRecordThatGoesBackIsRestoredAndTokensDoNotFall() {
         String old = control("a").encode();
-        Control raised = control("a").raisedBy(1_000_000);
+        ControlRecord raised = control("a").raisedBy(1_000_000);
         setControl("a", raised.encode());
         world.runFor(2_200 * MS);
         for (String lost : new String[] {old, null}) {
             setControl("a", lost);
             world.runFor(2_200 * MS);
-            assertThat(control("a")).isEqualTo(lost == null ? raised.carriedOverTo(Control.ABSENT) : raised);
+            assertThat(control("a")).isEqualTo(lost == null ? raised.carriedOverTo(ControlRecord.ABSENT) : raised);
             assertThat(tokenOf(client.lock("z"))).isGreaterThan(1_000_000);
         }
     }
@@ -211,7 +213,7 @@ class ValidityTest extends TwoClientTest {
     void aClientThatTheRollNoLongerTakesRefusesItsCallers() {
         wire.instead = request ->
                 request.action() == Action.ENQUEUE ? new Outcome.Failed(new LockConfigException("no")) : null;
-        wire.listener.gone(stored("a", Member.ROLL).get(0).claim().id());
+        wire.listener.gone(stored("a", RegisteredClient.LIST).get(0).claim().id());
         assertThat(timeOf(() -> assertThat(failureOf(client.lock("z").acquireAsync(MINUTE)))
                         .isInstanceOf(LockConfigException.class)))
                 .isLessThan(300 * MS);

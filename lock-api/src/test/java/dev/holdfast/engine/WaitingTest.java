@@ -12,6 +12,7 @@ import dev.holdfast.LockInfo;
 import dev.holdfast.LockLostException;
 import dev.holdfast.LockTimeoutException;
 import dev.holdfast.LockUnavailableException;
+import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Request.Action;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,7 +53,7 @@ class WaitingTest extends TwoClientTest {
         machine.shardIsDown = true;
         for (int i = 0; i < 20_000; i++) {
             DistributedLock lock = client.lock("y" + i);
-            world.after(i * MS / 4, () -> Stages.after(lock.tryAcquireAsync(Duration.ZERO), () -> {}));
+            world.after(i * MS / 4, () -> Futures.after(lock.tryAcquireAsync(Duration.ZERO), () -> {}));
         }
         world.runFor(6_000 * MS);
         int before = machine.batches;
@@ -102,9 +103,9 @@ class WaitingTest extends TwoClientTest {
         Hold first = take(client.lock("x"));
         List<Long> tokens = new ArrayList<>();
         for (int i = 0; i < 300; i++) {
-            Stages.onDone(client.lock("x").acquireAsync(MINUTE), (hold, error) -> {
+            Futures.onDone(client.lock("x").acquireAsync(MINUTE), (hold, error) -> {
                 tokens.add(hold.token());
-                Stages.after(hold.closeAsync(), () -> {});
+                Futures.after(hold.closeAsync(), () -> {});
             });
         }
         CompletableFuture<Hold> other = rival.lock("x").acquireAsync(MINUTE);

@@ -39,6 +39,9 @@ final class Wire {
     /** Calls that throw, and do not reach the store. */
     final Map<Call, RuntimeException> failing = new EnumMap<>(Call.class);
 
+    /** Errors that the next such call throws. */
+    final Map<Call, Error> errors = new EnumMap<>(Call.class);
+
     /** Nanoseconds added on the way there. */
     final Map<Call, Long> lateRequests = new EnumMap<>(Call.class);
 
@@ -93,6 +96,9 @@ final class Wire {
     /** Counts a call, and throws if it is to fail. */
     void begin(Call call) {
         calls.merge(call, 1, Integer::sum);
+        if (errors.containsKey(call)) {
+            throw errors.remove(call);
+        }
         if (failing.containsKey(call)) {
             throw failing.get(call);
         }

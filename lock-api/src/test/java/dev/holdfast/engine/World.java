@@ -3,8 +3,11 @@ package dev.holdfast.engine;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.LockClient;
+import dev.holdfast.client.ClientBuilder;
 import dev.holdfast.config.Backends;
 import dev.holdfast.mem.MemSpace;
+import dev.holdfast.runtime.Futures;
+import dev.holdfast.runtime.Scheduler;
 import dev.holdfast.spi.Outcome;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -72,7 +75,7 @@ final class World {
 
     <T> T finish(CompletableFuture<T> future) {
         assertThat(outside.await(future, 60_000 * MS)).as("the future ends").isTrue();
-        return Stages.result(future);
+        return Futures.result(future);
     }
 
     /** One process, which can be paused, cut off and killed. */
@@ -84,6 +87,9 @@ final class World {
 
         /** Whether requests for names that start with "y" fail. */
         boolean shardIsDown;
+
+        /** Whether what a caller submits waits for the engine thread to wake. Otherwise it runs at once. */
+        boolean engineIsSlow;
 
         /** How many batches it has sent. */
         int batches;
@@ -121,6 +127,15 @@ final class World {
                 }
             });
             return end;
+        }
+
+        @Override
+        public void execute(Runnable task) {
+            if (!closed && (engineIsSlow || (faultRate > 0 && random.nextBoolean()))) {
+                post(random.nextInt(50_000), task);
+            } else {
+                task.run();
+            }
         }
 
         @Override

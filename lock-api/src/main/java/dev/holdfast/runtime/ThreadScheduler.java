@@ -1,0 +1,84 @@
+package dev.holdfast.runtime;
+
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** Real time and threads: one {@link EngineThread}, and a {@link CallbackPool}. */
+public final class ThreadScheduler implements Scheduler {
+    private final SecureRandom ids = new SecureRandom();
+    private final EngineThread engine = new EngineThread(daemons("holdfast-engine"));
+    private final CallbackPool callbacks = new CallbackPool(engine, daemons("holdfast-callback"));
+
+    /** Starts the engine thread. */
+    public ThreadScheduler() {}
+
+    private static ThreadFactory daemons(String name) {
+        return Thread.ofPlatform()
+                .name(name)
+                .daemon()
+                .inheritInheritableThreadLocals(false)
+                .factory();
+    }
+
+    @Override
+    public long nanoTime() {
+        return System.nanoTime();
+    }
+
+    @Override
+    public Runnable schedule(long delayNanos, Runnable task) {
+        return engine.schedule(delayNanos, task);
+    }
+
+    @Override
+    public void execute(Runnable task) {
+        engine.execute(task);
+    }
+
+    @Override
+    public void callback(Runnable task) {
+        callbacks.execute(task);
+    }
+
+    @Override
+    public boolean await(CompletableFuture<?> future, long nanos) {
+        long deadline = System.nanoTime() + nanos;
+        boolean interrupted = false;
+        while (!future.isDone() && deadline - System.nanoTime() > 0) {
+            try {
+                future.get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            } catch (ExecutionException | CancellationException | TimeoutException e) {
+                break;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return future.isDone();
+    }
+
+    @Override
+    public long random() {
+        return ThreadLocalRandom.current().nextLong();
+    }
+
+    @Override
+    public String newId() {
+        return HexFormat.of().toHexDigits(ids.nextLong());
+    }
+
+    @Override
+    public void close() {
+        callbacks.close();
+        engine.close();
+    }
+}
