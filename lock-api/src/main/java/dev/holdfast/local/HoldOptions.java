@@ -34,10 +34,10 @@ public record HoldOptions(long maxHoldNanos, String label) {
     }
 
     public HoldOptions withLabel(String text) {
-        int bytes = text.getBytes(UTF_8).length;
-        if (bytes > MAX_LABEL_BYTES) {
-            throw new IllegalArgumentException(
-                    "A label can have at most " + MAX_LABEL_BYTES + " UTF-8 bytes, but this one has " + bytes);
+        // The first test keeps a huge label from being copied.
+        if (text.length() > MAX_LABEL_BYTES || text.getBytes(UTF_8).length > MAX_LABEL_BYTES) {
+            throw new IllegalArgumentException("A label can have at most " + MAX_LABEL_BYTES
+                    + " UTF-8 bytes, but this one has more, in " + text.length() + " characters");
         }
         return new HoldOptions(maxHoldNanos, text);
     }
