@@ -37,10 +37,10 @@ final class ClientProperties {
             "migrate-to",
             "username",
             "password");
+    static final String BEAN = "bean:";
 
     private static final ConfigurationPropertyName ROOT = ConfigurationPropertyName.of("holdfast");
     private static final Pattern USE_CASE_URL = Pattern.compile("HOLDFAST_USE_([A-Z0-9][A-Z0-9_]*)_URL");
-    private static final String BEAN = "bean:";
 
     private ClientProperties() {}
 
@@ -64,6 +64,15 @@ final class ClientProperties {
             }
         });
         return builder;
+    }
+
+    /** The URLs of all the stores that Spring's properties name. */
+    static List<String> urls(Environment environment) {
+        return read(environment).entrySet().stream()
+                .filter(property -> property.getKey().matches(".*\\.(url|migrate-to)"))
+                .map(property -> property.getValue().strip())
+                .filter(url -> !url.isEmpty())
+                .toList();
     }
 
     /** Each key as the client spells it, with the value that wins in Spring's order of sources. */

@@ -21,13 +21,15 @@ import javax.management.ObjectName;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
+import org.springframework.boot.liquibase.autoconfigure.LiquibaseAutoConfiguration;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Configuration;
 
-/** With all of Boot's own auto-configuration. Endpoints are read through JMX. */
+/** With Boot's own auto-configuration, but no database. Endpoints are read through JMX. */
 class ActuatorTest extends SpringCase {
     @Configuration
-    @EnableAutoConfiguration
+    @EnableAutoConfiguration(exclude = {DataSourceAutoConfiguration.class, LiquibaseAutoConfiguration.class})
     static class Service {}
 
     private final MBeanServer jmx = MBeanServerFactory.newMBeanServer();

@@ -15,7 +15,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 
 class SmallestClassPathTest {
     private static final String REQUIRED = "(lock-(api|spring|micrometer)|spring-boot(-autoconfigure)?"
-            + "|spring-(core|jcl|beans|context|aop|expression|tx)|commons-logging|micrometer-(observation|commons))"
+            + "|spring-(core|beans|context|aop|expression|tx)|commons-logging|micrometer-(observation|commons))"
             + "-\\d.*";
 
     @EnableAutoConfiguration
