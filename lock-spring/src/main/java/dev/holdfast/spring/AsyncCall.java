@@ -1,11 +1,13 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.Hold;
+import dev.holdfast.LockLostException;
 import dev.holdfast.LockTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.CountDownLatch;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -41,7 +43,7 @@ final class AsyncCall extends Call {
             withdrawn.whenComplete((never, reason) -> claim.completeExceptionally(reason));
             claim.whenComplete((granted, failure) -> {
                 hold = granted;
-                if (failure == null || (method.rule().skips() && causeOf(failure) instanceof LockTimeoutException)) {
+                if (failure == null || (target.skips() && causeOf(failure) instanceof LockTimeoutException)) {
                     taken.complete(granted);
                 } else {
                     taken.completeExceptionally(failure);
@@ -51,6 +53,18 @@ final class AsyncCall extends Call {
             taken.completeExceptionally(e);
         }
         return taken;
+    }
+
+    /** Blocks until the wait is over, so that the body can run on this thread. */
+    void await(CompletableFuture<?> taken) {
+        CountDownLatch done = new CountDownLatch(1);
+        taken.whenComplete((granted, failure) -> done.countDown());
+        try {
+            done.await();
+        } catch (InterruptedException e) {
+            failWait(BlockingCall.interrupted(method, e));
+            taken.handle((granted, failure) -> true).join();
+        }
     }
 
     @Override
@@ -68,9 +82,10 @@ final class AsyncCall extends Call {
     /** Calls the method, perhaps not for the first time, and perhaps on another thread than the caller's. */
     @Nullable
     Object proceed(Hold granted) throws Throwable {
+        prepare(granted, invocation.getArguments());
         MethodInvocation fresh = invocation.invocableClone();
         // AspectJ advice further in finds the invocation through a thread-local, which this sets.
-        return CurrentHold.with(granted, () -> ExposeInvocationInterceptor.INSTANCE.invoke(fresh));
+        return CurrentHold.with(this, granted, () -> ExposeInvocationInterceptor.INSTANCE.invoke(fresh));
     }
 
     /** Releases once the work has ended. It fails with the work's own failure, or else with the loss of the hold. */
@@ -85,7 +100,8 @@ final class AsyncCall extends Call {
             if (failure != null && loss != null && !failure.equals(causeOf(loss))) {
                 failure.addSuppressed(causeOf(loss));
             }
-            ended.completeExceptionally(failure != null ? failure : causeOf(loss));
+            Throwable outcome = failure != null ? failure : causeOf(loss);
+            ended.completeExceptionally(outcome instanceof LockLostException lost ? reported(lost) : outcome);
         });
         return ended;
     }
@@ -96,7 +112,7 @@ final class AsyncCall extends Call {
                 : releaseAsync();
     }
 
-    private static Throwable causeOf(Throwable failure) {
+    static Throwable causeOf(Throwable failure) {
         return failure instanceof CompletionException && failure.getCause() != null ? failure.getCause() : failure;
     }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.Hold;
+import dev.holdfast.LockLostException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import org.aopalliance.intercept.MethodInvocation;
@@ -19,13 +20,17 @@ final class BlockingCall extends Call implements AutoCloseable {
 
     static @Nullable Object run(RunningCalls calls, GuardedMethod method, MethodInvocation invocation)
             throws Throwable {
-        try (BlockingCall call = new BlockingCall(calls, method, invocation)) {
+        BlockingCall call = new BlockingCall(calls, method, invocation);
+        try (call) {
             Hold hold = call.take();
             if (hold == null) {
                 return method.skipped();
             }
             CurrentHold.ensureNotReplacedBy(hold);
-            return method.finished(CurrentHold.with(hold, invocation::proceed));
+            call.prepare(hold, invocation.getArguments());
+            return method.finished(CurrentHold.with(call, hold, invocation::proceed));
+        } catch (LockLostException loss) {
+            throw call.reported(loss);
         }
     }
 

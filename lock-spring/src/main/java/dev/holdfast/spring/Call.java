@@ -1,6 +1,8 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.Hold;
+import dev.holdfast.LockLostException;
+import dev.holdfast.spring.jpa.ThreadSessions;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -15,6 +17,11 @@ abstract sealed class Call permits BlockingCall, AsyncCall {
 
     /** A call from a running body is part of that body, which a shutdown lets finish. */
     private final boolean nested;
+
+    /** The call in whose body this one was made, on the same thread. What commits under this one does under it too. */
+    private final @Nullable Call outer = CurrentHold.call();
+
+    private volatile boolean committed;
 
     /** Set when the wait ends, before the body runs. */
     volatile @Nullable Hold hold;
@@ -69,6 +76,31 @@ abstract sealed class Call permits BlockingCall, AsyncCall {
 
     private Object identity() {
         return List.of(getClass(), target.identity());
+    }
+
+    /** The last step before the body, on the body's thread. */
+    final void prepare(Hold granted, @Nullable Object[] arguments) {
+        if (transaction != null) {
+            transaction.join(this);
+        }
+        // A re-entry is no new grant, so nobody else has had the lock since the entities were refreshed.
+        if (!CurrentHold.covers(granted)) {
+            ThreadSessions.refresh(arguments);
+        }
+        // An earlier name may have been lost during the wait for a later one, or any of them during the refresh.
+        granted.ensureValid();
+    }
+
+    /** Notes that a transaction under this call has committed, or may have. */
+    final void committed() {
+        for (Call call = this; call != null; call = call.outer) {
+            call.committed = true;
+        }
+    }
+
+    /** What the caller gets for a loss, whose type says whether anything was committed. */
+    final RuntimeException reported(LockLostException loss) {
+        return committed ? new LockLostAfterCommitException(loss) : loss;
     }
 
     final void ensureValid() {

@@ -31,6 +31,22 @@ public final class CurrentHold {
         return INNERMOST.get() != null;
     }
 
+    /** The innermost call whose body is running on this thread. */
+    static @Nullable Call call() {
+        Frame frame = INNERMOST.get();
+        return frame == null ? null : frame.call();
+    }
+
+    /** Whether an enclosing method already runs under the same grants. */
+    static boolean covers(Hold inner) {
+        for (Frame frame = INNERMOST.get(); frame != null; frame = frame.outer()) {
+            if (frame.hold().tokens().entrySet().containsAll(inner.tokens().entrySet())) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     static void ensureAllValid() {
         for (Frame frame = INNERMOST.get(); frame != null; frame = frame.outer()) {
             frame.hold().ensureValid();
@@ -49,9 +65,9 @@ public final class CurrentHold {
         }
     }
 
-    static @Nullable Object with(Hold hold, Body body) throws Throwable {
+    static @Nullable Object with(Call call, Hold hold, Body body) throws Throwable {
         Frame outer = INNERMOST.get();
-        INNERMOST.set(new Frame(hold, outer));
+        INNERMOST.set(new Frame(call, hold, outer));
         try {
             return body.run();
         } finally {
@@ -64,5 +80,5 @@ public final class CurrentHold {
         Object run() throws Throwable;
     }
 
-    private record Frame(Hold hold, @Nullable Frame outer) {}
+    private record Frame(Call call, Hold hold, @Nullable Frame outer) {}
 }

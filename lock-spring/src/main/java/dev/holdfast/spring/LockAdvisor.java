@@ -2,11 +2,16 @@ package dev.holdfast.spring;
 
 import dev.holdfast.LockConfigException;
 import java.lang.annotation.Annotation;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.aopalliance.aop.Advice;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -14,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.aop.Pointcut;
 import org.springframework.aop.PointcutAdvisor;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.aop.support.annotation.AnnotationMatchingPointcut;
+import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.core.MethodClassKey;
 import org.springframework.core.Ordered;
@@ -42,7 +47,13 @@ final class LockAdvisor implements PointcutAdvisor, Ordered {
     LockAdvisor(Class<? extends Annotation> annotation, int order, ConfigurableBeanFactory beans) {
         this.annotation = annotation;
         this.order = order;
-        this.pointcut = new AnnotationMatchingPointcut(null, annotation, true);
+        this.pointcut = new StaticMethodMatcherPointcut() {
+            // Spring's own pointcut for annotations does not see repeated ones.
+            @Override
+            public boolean matches(Method called, Class<?> beanType) {
+                return isOn(called) || isOn(AopUtils.getMostSpecificMethod(called, beanType));
+            }
+        };
         this.beans = beans;
         this.calls = SingletonSupplier.of(() -> beans.getBean(RunningCalls.class))::obtain;
     }
@@ -65,15 +76,31 @@ final class LockAdvisor implements PointcutAdvisor, Ordered {
     /** Resolves a method now, and throws {@link LockConfigException} if its annotation cannot be honoured. */
     GuardedMethod resolve(Method called, Class<?> beanType) {
         Method method = AopUtils.getMostSpecificMethod(called, beanType);
-        MergedAnnotation<?> found = find(method).isPresent() ? find(method) : find(called);
         try {
-            Rule rule = found.synthesize() instanceof Locked locked
-                    ? LockedRule.of(locked, (Method) Objects.requireNonNull(found.getSource()), beans, this::fill)
-                    : RunOnceRule.of((RunOnce) found.synthesize(), this::fill);
-            return GuardedMethod.of(method, beanType, rule);
+            return GuardedMethod.of(method, beanType, rule(method, called));
         } catch (IllegalArgumentException e) {
             throw refusal(method, e.getMessage(), e);
         }
+    }
+
+    private Rule rule(Method method, Method called) {
+        // Each annotation with the method that declares it, whose parameter names its expression uses.
+        Map<Annotation, Method> found = new LinkedHashMap<>();
+        Stream.concat(find(method), find(called))
+                .forEach(merged ->
+                        found.putIfAbsent(merged.synthesize(), (Method) Objects.requireNonNull(merged.getSource())));
+        List<LockedRule> locks = new ArrayList<>();
+        for (Map.Entry<Annotation, Method> declared : found.entrySet()) {
+            if (declared.getKey() instanceof RunOnce once) {
+                if (found.size() > 1) {
+                    throw new IllegalArgumentException("it has " + found.size() + " different @RunOnce annotations,"
+                            + " counting composed and inherited ones, and a method can be only one job. Keep one.");
+                }
+                return RunOnceRule.of(once, declared.getValue(), beans, this::fill);
+            }
+            locks.add(LockedRule.of((Locked) declared.getKey(), declared.getValue(), beans, this::fill));
+        }
+        return locks.size() == 1 ? locks.getFirst() : new CombinedRule(locks);
     }
 
     LockConfigException refusal(Method method, @Nullable String reason, @Nullable Throwable cause) {
@@ -82,8 +109,21 @@ final class LockAdvisor implements PointcutAdvisor, Ordered {
                 cause);
     }
 
-    MergedAnnotation<?> find(Method method) {
-        return MergedAnnotations.from(method, SearchStrategy.TYPE_HIERARCHY).get(annotation);
+    boolean isOn(AnnotatedElement element) {
+        return find(element).findAny().isPresent();
+    }
+
+    /** Every one of the annotations, direct, repeated, composed or inherited, the nearest first. */
+    private Stream<? extends MergedAnnotation<?>> find(AnnotatedElement element) {
+        return MergedAnnotations.from(element, SearchStrategy.TYPE_HIERARCHY).stream(annotation);
+    }
+
+    /** A composed annotation can allow itself on a class, where nothing would apply it. */
+    void refuseOn(Class<?> beanType) {
+        if (isOn(beanType)) {
+            throw new LockConfigException("@" + annotation.getSimpleName() + " cannot work on the class "
+                    + beanType.getName() + ". Put the annotation that is composed of it on each method.");
+        }
     }
 
     private String fill(String placeholders) {

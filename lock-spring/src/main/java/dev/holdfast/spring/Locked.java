@@ -2,6 +2,7 @@ package dev.holdfast.spring;
 
 import java.lang.annotation.Documented;
 import java.lang.annotation.ElementType;
+import java.lang.annotation.Repeatable;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
@@ -12,7 +13,11 @@ import java.lang.annotation.Target;
  * <p>With {@code @Transactional} the order is lock, begin, commit or roll back, unlock. Inside the caller's transaction,
  * the release waits for that transaction to end. For a {@code CompletableFuture}, {@code CompletionStage}, {@code Mono}
  * or {@code Flux} the lock lasts until that ends, and does not re-enter. If the hold is lost, the call ends with {@link
- * dev.holdfast.LockLostException}.
+ * dev.holdfast.LockLostException}, or with {@link LockLostAfterCommitException} if a transaction under it committed.
+ * Hibernate entities that the thread read before the grant are brought up to date before the body runs.
+ *
+ * <p>A method may have several of these annotations: repeated, composed or inherited. It takes all their locks, in the
+ * order of their names.
  *
  * <p>After a cancel, a started future runs on under its lock. So does a started {@code Mono}, for up to 5 minutes. A
  * {@code Flux}, or a {@code Mono} in the caller's reactive transaction, is cancelled at once: the release then waits for
@@ -24,6 +29,7 @@ import java.lang.annotation.Target;
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+@Repeatable(Locked.List.class)
 public @interface Locked {
     /**
      * The lock's name, as a SpEL expression over the parameters, such as {@code 'order:' + #id}. A collection of names
@@ -46,6 +52,15 @@ public @interface Locked {
 
     /** The age at which the hold is lost and released. By default it renews for as long as the body runs. */
     String maxHold() default "";
+
+    /** Holds repeated annotations. The compiler writes it. */
+    @Documented
+    @Retention(RetentionPolicy.RUNTIME)
+    @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+    @interface List {
+        /** The annotations. */
+        Locked[] value();
+    }
 
     /** The kinds of lock. */
     enum Kind {

@@ -52,13 +52,31 @@ record LockedRule(
 
     @Override
     public Target target(LockClient client, @Nullable Object[] arguments) {
-        List<String> names = name.evaluate(arguments);
+        return target(client, name.evaluate(arguments));
+    }
+
+    /** This rule, with a kind that also serves another annotation which gave the same name. */
+    LockedRule covering(LockedRule other, String lockName) {
+        if (permits != other.permits) {
+            throw new IllegalArgumentException("Two @Locked annotations on one method give the name " + lockName
+                    + ", but only one is a semaphore, or their permits differ. Give them different names.");
+        }
+        Kind stronger = kind == Kind.READ || other.kind == Kind.FAIR ? other.kind : kind;
+        return new LockedRule(name, stronger, permits, waitFor, skips, maxHold);
+    }
+
+    Target target(LockClient client, List<String> names) {
         DistributedLock lock =
                 maxHold == null ? lock(client, names) : lock(client, names).maxHold(maxHold);
         return new Target() {
             @Override
             public Object identity() {
                 return Arrays.asList(names, kind, permits, maxHold);
+            }
+
+            @Override
+            public boolean skips() {
+                return skips;
             }
 
             @Override

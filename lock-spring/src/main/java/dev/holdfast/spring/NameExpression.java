@@ -10,8 +10,12 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
 import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.convert.TypeDescriptor;
+import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.EvaluationException;
+import org.springframework.expression.MethodExecutor;
 import org.springframework.expression.ParseException;
+import org.springframework.expression.TypedValue;
 import org.springframework.expression.spel.SpelNode;
 import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.Indexer;
@@ -48,6 +52,7 @@ final class NameExpression {
             positions.putIfAbsent("a" + i, i);
         }
         shared.setBeanResolver(new BeanFactoryResolver(beans));
+        shared.addMethodResolver(NameExpression::checkedToString);
         try {
             expression = new SpelExpressionParser().parseRaw(text);
         } catch (ParseException e) {
@@ -67,10 +72,18 @@ final class NameExpression {
                     : List.of(NameText.of(value));
         } catch (EvaluationException | IllegalArgumentException e) {
             throw new IllegalArgumentException(
-                    "@Locked(\"" + expression.getExpressionString() + "\") on " + GuardedMethod.describe(method)
+                    "The expression \"" + expression.getExpressionString() + "\" on " + GuardedMethod.describe(method)
                             + " gives no name: " + e.getMessage(),
                     e);
         }
+    }
+
+    /** Writing {@code #key.toString()} must not get round the check of a key's text. */
+    private static @Nullable MethodExecutor checkedToString(
+            EvaluationContext context, Object target, String name, List<TypeDescriptor> argumentTypes) {
+        return name.equals("toString") && argumentTypes.isEmpty()
+                ? (evaluation, value, arguments) -> new TypedValue(NameText.stableText(value))
+                : null;
     }
 
     private @Nullable Object interpret(@Nullable Object[] arguments) {
@@ -108,6 +121,10 @@ final class NameExpression {
     /** SpEL reads an unknown variable as null, and a bare word as a property of a root object that is not there. */
     private void check(SpelNode node, boolean followsDot, boolean inBrackets) {
         String text = node.toStringAST();
+        if (node instanceof StringLiteral && text.contains("#{")) {
+            throw new IllegalArgumentException(
+                    "its name has #{...} inside quotes, where it is not evaluated." + EXAMPLE);
+        }
         if (node instanceof VariableReference
                 && !(inBrackets && text.equals("#this"))
                 && !positions.containsKey(text.substring(1))) {

@@ -1,6 +1,7 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.Hold;
+import dev.holdfast.spring.jpa.ThreadSessions;
 import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.Objects;
@@ -11,6 +12,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.transaction.reactive.TransactionContext;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -51,13 +53,17 @@ final class ReactiveCall {
     private final CompletableFuture<@Nullable Throwable> workEnded = new CompletableFuture<>();
     private final CompletableFuture<Void> released;
 
-    private ReactiveCall(AsyncCall call, @Nullable ReactiveTransaction callers, ContextView context) {
+    private ReactiveCall(AsyncCall call, @Nullable ReactiveTransaction callers, ContextView context, boolean here) {
         boolean transactional = callers != null;
         this.call = call;
         this.transactions = new WorkTransactions(call, callers);
         this.runsOn = !transactional && call.method.shape() == GuardedMethod.Shape.MONO;
         this.outer = transactional ? null : context.getOrDefault(ReactiveCall.class, null);
-        this.work = call.take().handle(this::assemble);
+        CompletableFuture<@Nullable Hold> taken = call.take();
+        if (here) {
+            call.await(taken);
+        }
+        this.work = taken.handle(this::assemble);
         // A cancel may come at any moment, so the release also waits until the method is not running and never will.
         this.released = work.thenCompose(body -> workEnded)
                 .thenCompose(failure -> leftBehindEnded()
@@ -74,10 +80,16 @@ final class ReactiveCall {
                 started -> started.end(null).onErrorComplete(),
                 (started, failure) -> started.end(failure).onErrorComplete(),
                 ReactiveCall::cancel));
-        if (method.rule().blocks()) {
-            locked = locked.subscribeOn(Schedulers.boundedElastic());
-        }
-        return method.shape() == GuardedMethod.Shape.MONO ? locked.singleOrEmpty() : locked;
+        Flux<Object> placed = method.rule().blocks()
+                ? Flux.defer(() -> needsThisThread() ? locked : locked.subscribeOn(Schedulers.boundedElastic()))
+                : locked;
+        return method.shape() == GuardedMethod.Shape.MONO ? placed.singleOrEmpty() : placed;
+    }
+
+    /** Whether the subscriber's thread has a blocking transaction or managed entities, which no other thread can use. */
+    private static boolean needsThisThread() {
+        return !Schedulers.isInNonBlockingThread()
+                && (TransactionSynchronizationManager.isActualTransactionActive() || ThreadSessions.haveEntities());
     }
 
     private static ReactiveCall start(
@@ -89,10 +101,13 @@ final class ReactiveCall {
         ReactiveTransaction callers = context.hasKey(TransactionContext.class)
                 ? ReactiveTransaction.in(context.get(TransactionContext.class))
                 : null;
+        boolean here = needsThisThread();
+        TransactionHolds transaction = callers == null && here ? ThreadTransaction.current() : callers;
         return new ReactiveCall(
-                new AsyncCall(calls, method, invocation, callers, nested || context.hasKey(Hold.class)),
+                new AsyncCall(calls, method, invocation, transaction, nested || context.hasKey(Hold.class)),
                 callers,
-                context);
+                context,
+                here);
     }
 
     private Flux<Object> assemble(@Nullable Hold hold, @Nullable Throwable failure) {

@@ -45,6 +45,7 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
     private final List<Call> enclosing = new ArrayList<>();
     private boolean mayGoSilent;
     private boolean refusing;
+    private boolean mayHaveWritten;
     private int commits;
     private int completions;
 
@@ -98,7 +99,19 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
 
     private void finish() {
         silence.dispose();
+        reportCommit();
         ended.complete(null);
+    }
+
+    private synchronized void reportCommit() {
+        if (mayHaveWritten) {
+            enclosing.forEach(Call::committed);
+            committed();
+        }
+    }
+
+    private synchronized void rolledBack() {
+        mayHaveWritten = false;
     }
 
     @Override
@@ -141,7 +154,7 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
         return commits == 0;
     }
 
-    private synchronized void startCommit() {
+    private synchronized void startCommit(boolean readOnly) {
         if (refusing) {
             throw new CancellationException("A @Locked or @RunOnce call has given up the lock that this transaction"
                     + " ran under, after a cancel or a long wait for its end, so it cannot commit");
@@ -149,6 +162,7 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
         ensureValid();
         enclosing.forEach(Call::ensureValid);
         commits++;
+        mayHaveWritten |= !readOnly;
     }
 
     private synchronized void startCompletion() {
@@ -176,9 +190,10 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
         return Mono.fromRunnable(() -> setSuspended(false));
     }
 
+    /** Nothing is checked after the commit: Spring skips every afterCompletion once an afterCommit has failed. */
     @Override
     public Mono<Void> beforeCommit(boolean readOnly) {
-        return Mono.fromRunnable(this::startCommit);
+        return Mono.fromRunnable(() -> startCommit(readOnly));
     }
 
     @Override
@@ -193,6 +208,9 @@ final class ReactiveTransaction extends TransactionHolds implements TransactionS
             if (mayStillCommit(status)) {
                 endSoon();
                 return Mono.empty();
+            }
+            if (status == STATUS_ROLLED_BACK) {
+                rolledBack();
             }
             finish();
             return Mono.fromFuture(released, true).onErrorComplete();

@@ -7,8 +7,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.convert.DurationStyle;
 
-/** What one annotation on one method asks for. Making one throws {@link IllegalArgumentException} for a mistake. */
-sealed interface Rule permits LockedRule, RunOnceRule {
+/** What the annotations of one type on one method ask for. Making one throws {@link IllegalArgumentException} for a mistake. */
+sealed interface Rule permits LockedRule, CombinedRule, RunOnceRule {
     /** The lock for a call with these arguments. It does no I/O. */
     Target target(LockClient client, @Nullable Object[] arguments);
 
@@ -18,7 +18,7 @@ sealed interface Rule permits LockedRule, RunOnceRule {
     /** The longest wait. */
     Duration waitFor();
 
-    /** Whether busy leaves the body out, instead of throwing. */
+    /** Whether busy can leave the body out, instead of throwing. */
     boolean skips();
 
     /** Whether even {@link Target#takeAsync} blocks. */
@@ -27,6 +27,9 @@ sealed interface Rule permits LockedRule, RunOnceRule {
     /** A lock that a call needs. Calls in one transaction whose identities are equal may use one hold in turn. */
     interface Target {
         Object identity();
+
+        /** Whether a {@link dev.holdfast.LockTimeoutException} from {@link #takeAsync} means that the body is skipped. */
+        boolean skips();
 
         /** Takes a hold for this thread. Null means that the body is skipped. */
         @Nullable

@@ -15,8 +15,17 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.RUNTIME)
 @Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
 public @interface RunOnce {
-    /** The job's name: plain text, not an expression. It may use {@code ${property}} placeholders. */
+    /**
+     * The job's name: plain text, which may use {@code ${property}} placeholders. One that looks like an expression fails
+     * at start-up.
+     */
     String name();
+
+    /**
+     * Makes one job for each value of this expression, such as {@code #tenant}, named {@code name:value}. It is written
+     * as {@link Locked#value} is.
+     */
+    String key() default "";
 
     /**
      * How long after a run starts no node starts another, such as {@code 30s}. Make it longer than the nodes' clocks

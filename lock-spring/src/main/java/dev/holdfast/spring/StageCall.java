@@ -1,9 +1,9 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.Hold;
+import dev.holdfast.spring.jpa.ThreadSessions;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.aopalliance.intercept.MethodInvocation;
@@ -25,8 +25,9 @@ final class StageCall {
         CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
         result.whenComplete((value, failure) -> call.cancel());
         CompletableFuture<@Nullable Hold> taken = call.take();
-        if (transaction != null || method.async()) {
-            waitHere(call, taken);
+        // The body needs this thread if it has the caller's transaction or entities, or is the one that @Async chose.
+        if (transaction != null || method.async() || ThreadSessions.haveEntities()) {
+            call.await(taken);
         }
         taken.thenCompose(hold -> work(call, hold))
                 .whenComplete((value, failure) -> call.end(failure).whenComplete((released, outcome) -> {
@@ -37,18 +38,6 @@ final class StageCall {
                     }
                 }));
         return result;
-    }
-
-    /** Keeps the body on this thread, which has the caller's transaction or is the one that {@code @Async} chose. */
-    private static void waitHere(AsyncCall call, CompletableFuture<?> taken) {
-        CountDownLatch done = new CountDownLatch(1);
-        taken.whenComplete((hold, failure) -> done.countDown());
-        try {
-            done.await();
-        } catch (InterruptedException e) {
-            call.failWait(BlockingCall.interrupted(call.method, e));
-            taken.handle((hold, failure) -> true).join();
-        }
     }
 
     private static CompletionStage<@Nullable Object> work(AsyncCall call, @Nullable Hold hold) {

@@ -49,9 +49,10 @@ record StartupCheck(ConfigurableListableBeanFactory beans, List<LockAdvisor> adv
     }
 
     private void check(String name, @Nullable Object bean, Class<?> type) {
+        advisors.forEach(advisor -> advisor.refuseOn(type));
         for (Method method : ReflectionUtils.getUniqueDeclaredMethods(type, ReflectionUtils.USER_DECLARED_METHODS)) {
             for (LockAdvisor advisor : advisors) {
-                if (advisor.find(method).isPresent()) {
+                if (advisor.isOn(method)) {
                     Rule rule = advisor.resolve(method, type).rule();
                     checkLimits(advisor, method, rule);
                     checkNotCallback(advisor, method, name, type);

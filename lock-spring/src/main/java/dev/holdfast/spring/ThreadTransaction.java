@@ -10,24 +10,46 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 final class ThreadTransaction extends TransactionHolds implements TransactionSynchronization {
     private static final System.Logger LOG = System.getLogger(ThreadTransaction.class.getName());
 
+    /** The holds of this thread's transaction, if it has one. */
     static @Nullable TransactionHolds current() {
-        if (!TransactionSynchronizationManager.isActualTransactionActive()
-                || !TransactionSynchronizationManager.isSynchronizationActive()) {
-            return null;
+        ThreadTransaction holds = ifJoined();
+        if (holds == null && isActive()) {
+            holds = new ThreadTransaction();
+            TransactionSynchronizationManager.registerSynchronization(holds);
         }
-        for (TransactionSynchronization registered : TransactionSynchronizationManager.getSynchronizations()) {
-            if (registered instanceof ThreadTransaction holds) {
-                return holds;
+        return holds;
+    }
+
+    /** As {@link #current}, but null if no annotated method has been called in the transaction. */
+    static @Nullable ThreadTransaction ifJoined() {
+        if (isActive()) {
+            for (TransactionSynchronization registered : TransactionSynchronizationManager.getSynchronizations()) {
+                if (registered instanceof ThreadTransaction holds) {
+                    return holds;
+                }
             }
         }
-        ThreadTransaction holds = new ThreadTransaction();
-        TransactionSynchronizationManager.registerSynchronization(holds);
-        return holds;
+        return null;
+    }
+
+    private static boolean isActive() {
+        return TransactionSynchronizationManager.isActualTransactionActive()
+                && TransactionSynchronizationManager.isSynchronizationActive();
     }
 
     @Override
     public void beforeCommit(boolean readOnly) {
         ensureValid();
+        if (!readOnly) {
+            // Registered last, because Spring skips the callbacks that follow one which throws.
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void afterCommit() {
+                    committed();
+                    ensureValid();
+                }
+            });
+        }
     }
 
     @Override

@@ -1,8 +1,12 @@
 package dev.holdfast.spring;
 
+import dev.holdfast.Hold;
+import dev.holdfast.LockLostException;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,6 +16,16 @@ import org.jspecify.annotations.Nullable;
 class TransactionHolds {
     private final Map<Object, Call> kept = new HashMap<>();
     private boolean ended;
+
+    /** The calls whose bodies started in this transaction, by their holds. A future among them may still be running. */
+    private final IdentityHashMap<Hold, Call> joined = new IdentityHashMap<>();
+
+    /** Makes the commit depend on the call's hold. */
+    final synchronized void join(Call call) {
+        if (!ended) {
+            joined.putIfAbsent(Objects.requireNonNull(call.hold), call);
+        }
+    }
 
     /** False if the transaction has ended, as it may before asynchronous work does. */
     synchronized boolean keep(Object identity, Call call) {
@@ -30,7 +44,18 @@ class TransactionHolds {
     }
 
     final synchronized void ensureValid() {
-        kept.values().forEach(Call::ensureValid);
+        for (Call call : joined.values()) {
+            try {
+                call.ensureValid();
+            } catch (LockLostException loss) {
+                throw call.reported(loss);
+            }
+        }
+    }
+
+    /** Notes that this transaction has committed its writes. */
+    final synchronized void committed() {
+        joined.values().forEach(Call::committed);
     }
 
     /** Returns the calls that are now to be released. */
@@ -38,6 +63,7 @@ class TransactionHolds {
         ended = true;
         List<Call> calls = List.copyOf(kept.values());
         kept.clear();
+        joined.clear();
         return calls;
     }
 }

@@ -21,7 +21,7 @@ import org.springframework.core.env.EnumerablePropertySource;
 import org.springframework.core.io.ByteArrayResource;
 import org.springframework.integration.support.locks.LockRegistry;
 
-/** Compiles and runs the snippets of the pages on Spring and on metrics. */
+/** Compiles and runs the snippets of the pages on Spring, its adapters and metrics. */
 class SpringDocsTest extends SpringCase {
     private static final String IMPORTS = """
             import dev.holdfast.LockClient;
@@ -69,7 +69,7 @@ class SpringDocsTest extends SpringCase {
     }
 
     @Test
-    void theSpringPagesMethodsAndBeansWork() throws Exception {
+    void theSpringPagesMethodsTakeTheirLocks() throws Exception {
         try (URLClassLoader loader = compile(BEAN, "docs/spring.md")) {
             Class<?> type = loader.loadClass("Snippet");
             application(type).withClassLoader(loader).run(context -> {
@@ -77,9 +77,21 @@ class SpringDocsTest extends SpringCase {
                 type.getMethod("ship", long.class).invoke(bean, 42);
                 type.getMethod("report").invoke(bean);
                 type.getMethod("report").invoke(bean);
-                assertThat(type.getField("calls").get(null)).isEqualTo(List.of("order:42", "hourly-report"));
-                assertThat(context).hasSingleBean(LockRegistry.class).hasSingleBean(LockProvider.class);
+                type.getMethod("sync", String.class).invoke(bean, "north");
+                assertThat(type.getField("calls").get(null))
+                        .isEqualTo(List.of("order:42", "hourly-report", "sync:north"));
             });
+        }
+    }
+
+    @Test
+    void theAdaptersPageDeclaresBothBeans() throws Exception {
+        try (URLClassLoader loader = compile(BEAN, "docs/adapters.md")) {
+            application(loader.loadClass("Snippet"))
+                    .withClassLoader(loader)
+                    .run(context -> assertThat(context)
+                            .hasSingleBean(LockRegistry.class)
+                            .hasSingleBean(LockProvider.class));
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.holdfast.flashsale;
 
 import dev.holdfast.LockException;
+import dev.holdfast.spring.LockLostAfterCommitException;
 import java.sql.SQLException;
 import org.springframework.dao.EmptyResultDataAccessException;
 import org.springframework.http.HttpStatus;
@@ -32,8 +33,8 @@ record SaleController(Pages pages, Shop shop) {
         return ResponseEntity.status(HttpStatus.NOT_FOUND).body("NO_SUCH_ITEM");
     }
 
-    /** Busy, unavailable or lost. Buying again is safe, since a buyer gets one order at most. */
-    @ExceptionHandler(LockException.class)
+    /** Busy, unavailable or lost. Buying again is safe even after a commit, since a buyer gets one order at most. */
+    @ExceptionHandler({LockException.class, LockLostAfterCommitException.class})
     ResponseEntity<String> noLock() {
         return ResponseEntity.status(HttpStatus.SERVICE_UNAVAILABLE).body("TRY_AGAIN");
     }
