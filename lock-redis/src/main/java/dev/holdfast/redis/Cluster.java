@@ -2,11 +2,11 @@ package dev.holdfast.redis;
 
 import dev.holdfast.redis.ClusterView.Member;
 import dev.holdfast.redis.ClusterView.Range;
-import dev.holdfast.redis.Scripts.Survey;
-import dev.holdfast.spi.Batches;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,15 +16,17 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 
 /** A Redis Cluster, whose primaries are each other's witnesses. */
 final class Cluster extends Topology {
     private final Dialer dialer;
     private final Options options;
     private final Scripts scripts;
-    private final List<Address> seeds;
+    private final Runnable resync;
+    private final Seeds seeds;
     private final UnaryOperator<Address> mapping;
     private volatile Node[] owners = new Node[Slots.COUNT];
     private volatile List<Node> primaries = List.of();
@@ -34,21 +36,24 @@ final class Cluster extends Topology {
     private boolean troubled = true;
     private boolean opened;
 
-    Cluster(Dialer dialer, Options options, Scripts scripts, List<Address> seeds, UnaryOperator<Address> mapping) {
-        super(dialer);
-        this.dialer = dialer;
+    /** The ids of the nodes, as of the last look. */
+    private Set<String> memberIds = Set.of();
+
+    Cluster(Target target, Options options, Scripts scripts, Runnable resync) {
+        super(target.data());
+        this.dialer = target.data();
         this.options = options;
         this.scripts = scripts;
-        this.seeds = seeds;
-        this.mapping = mapping;
-        seeds.forEach(this::node);
+        this.resync = resync;
+        this.seeds = new Seeds(dialer, target.seeds(), node -> view(node).thenApply(ClusterView::memberIds));
+        this.mapping = target.mapping();
     }
 
-    /** Nothing may write a slot's state before the survey, or before its node has said since when it has its slots. */
+    /** Nothing may write a slot's state before its node has said since when it has its slots. */
     @Override
     void open() {
-        super.open();
-        survey();
+        seeds.open();
+        Futures.await(loop.call(this::startFromSeeds));
         Poll.atOpening(
                 primaries,
                 node -> {
@@ -58,28 +63,24 @@ final class Cluster extends Topology {
                 poll -> true);
     }
 
-    /**
-     * A node with no record of its slots may just have gained them. But each client leaves a state in every bucket, so
-     * if the whole Cluster has none, nobody has held a lock for as long as its youngest primary has been one.
-     */
-    private void survey() {
-        Poll<List<Survey>> poll = Poll.atOpening(
-                primaries,
-                node -> Batches.all(Stream.concat(
-                                Stream.of(firstSlot(node)),
-                                Layout.BUCKET_SLOTS.stream().filter(slot -> owner(slot) == node))
-                        .map(slot -> scripts.survey(node, slot))
-                        .toList()),
-                some -> true);
-        long unused = poll.answers.values().stream()
-                .flatMap(List::stream)
-                .mapToLong(Survey::unusedMillis)
-                .min()
-                .orElse(0);
-        if (unused > 0 && poll.answers.size() == primaries.size()) {
-            poll.answers.forEach(
-                    (node, slots) -> node.incarnation = slots.get(0).incarnation(unused));
-        }
+    @Override
+    Map<String, String> clusters() {
+        return seeds.clusters();
+    }
+
+    @Override
+    CompletableFuture<?> followAddresses() {
+        return seeds.leadElsewhere(memberIds)
+                .thenCompose(elsewhere -> elsewhere ? startFromSeeds() : CompletableFuture.completedFuture(true));
+    }
+
+    private CompletableFuture<Boolean> startFromSeeds() {
+        nodes.values().forEach(Node::retire);
+        nodes.clear();
+        seeds.usable().forEach(this::node);
+        memberIds = Set.of();
+        troubled = true;
+        return refresh();
     }
 
     /** The first slot's state says since when the node has served all its slots, for those that have no state yet. */
@@ -124,22 +125,44 @@ final class Cluster extends Topology {
                 });
     }
 
-    /** Asks the primaries; or, if too few of those answered last time, every node that is known. */
+    /**
+     * Asks the primaries; or, if too few of those answered last time, every node that is known. A lone primary is its own
+     * majority, and only its replicas know if one of them has taken over, so they are asked too.
+     */
     private CompletableFuture<Poll<ClusterView>> askOnce() {
         long askedAt = config.nanoTime();
         boolean first = primaries.isEmpty();
+        boolean lone = primaries.size() == 1;
         return Poll.<ClusterView>of(
-                        troubled ? List.copyOf(nodes.values()) : primaries,
-                        node -> node.call("CLUSTER", "NODES").thenApply(reply -> ClusterView.parse(reply.text(0))),
+                        troubled || lone ? List.copyOf(nodes.values()) : primaries,
+                        lone ? AddressWatch.patience(config) : Poll.PATIENCE,
+                        Cluster::view,
                         poll -> first
                                 ? !poll.answers.isEmpty()
                                 : ClusterView.isMajority(poll.answers.values(), poll.answers.values()),
                         poll -> false)
                 .thenApply(poll -> {
+                    dropMisleading(poll.answers.values());
                     troubled = !ClusterView.isMajority(poll.answers.values(), poll.answers.values());
                     follow(poll.answers, askedAt);
                     return poll;
                 });
+    }
+
+    private static CompletableFuture<ClusterView> view(Node node) {
+        return node.call("CLUSTER", "NODES").thenApply(reply -> ClusterView.parse(reply.text(0)));
+    }
+
+    /** Drops the views of another Cluster while ours answers, and of nodes that missed a lone primary's takeover. */
+    private void dropMisleading(Collection<ClusterView> views) {
+        Predicate<ClusterView> isOurs = view -> !Collections.disjoint(view.memberIds(), memberIds);
+        if (views.stream().anyMatch(isOurs)) {
+            views.removeIf(isOurs.negate());
+            if (primaries.size() == 1) {
+                long epoch = primaries.getFirst().tenure.epoch();
+                views.removeIf(view -> view.newestEpoch() < epoch);
+            }
+        }
     }
 
     private record Sighting(Member member, Node node) {}
@@ -147,7 +170,7 @@ final class Cluster extends Topology {
     /** Gives each slot to the claimant with the highest epoch, as the Cluster does. */
     private void follow(Map<Node, ClusterView> views, long askedAt) {
         List<Sighting> claimants = new ArrayList<>();
-        Set<Address> known = new HashSet<>(seeds);
+        Set<Address> known = new HashSet<>(seeds.usable());
         views.forEach((informant, view) -> view.members().forEach(member -> {
             Node node = member.address().host().isEmpty() && member.isMyself() ? informant : node(addressOf(member));
             if (!member.flags().contains("noaddr")) {
@@ -188,6 +211,10 @@ final class Cluster extends Topology {
                 node.vouchedAt = askedAt;
             }
         });
+        boolean changed = !primaries.containsAll(served.keySet());
+        memberIds = views.values().stream()
+                .flatMap(view -> view.memberIds().stream())
+                .collect(Collectors.toSet());
         primaries = List.copyOf(served.keySet());
         owners = table;
         if (opened) {
@@ -197,6 +224,9 @@ final class Cluster extends Topology {
         }
         nodes.values().stream().filter(node -> !known.contains(node.address)).forEach(Node::retire);
         nodes.keySet().retainAll(known);
+        if (changed) {
+            resync.run();
+        }
     }
 
     private Address addressOf(Member member) {
@@ -207,6 +237,6 @@ final class Cluster extends Topology {
 
     private Node node(Address address) {
         return nodes.computeIfAbsent(
-                address, absent -> new Node(dialer, address, (node, info) -> info.require(options, true)));
+                address, absent -> new Node(dialer, address, (node, info) -> info.require(options, true), resync));
     }
 }

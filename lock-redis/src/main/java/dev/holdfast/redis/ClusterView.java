@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** One node's reply to {@code CLUSTER NODES}. */
 record ClusterView(List<Member> members) {
@@ -32,6 +33,22 @@ record ClusterView(List<Member> members) {
 
     static ClusterView parse(String text) {
         return new ClusterView(text.lines().map(ClusterView::member).toList());
+    }
+
+    /** The ids of the nodes; none if this node knows of no primary, as after {@code CLUSTER RESET}. */
+    Set<String> memberIds() {
+        return members.stream().anyMatch(Member::isPrimary)
+                ? members.stream().map(Member::id).collect(Collectors.toSet())
+                : Set.of();
+    }
+
+    /** The highest config epoch of a primary. */
+    long newestEpoch() {
+        return members.stream()
+                .filter(Member::isPrimary)
+                .mapToLong(Member::epoch)
+                .max()
+                .orElse(0);
     }
 
     /** Whether a majority of the primaries, each counted once, call this member a healthy primary. */

@@ -84,6 +84,10 @@ final class Dialer {
                         loop.group);
     }
 
+    int database() {
+        return settings.getDatabase();
+    }
+
     RedisURI uri(Address address) {
         return new RedisURI(tls ? "rediss" : "redis", address.host(), address.port());
     }

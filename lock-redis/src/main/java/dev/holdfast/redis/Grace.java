@@ -19,8 +19,9 @@ final class Grace {
         }
         LOG.log(
                 Level.INFO,
-                () -> config + " started, failed over or was flushed lately, and may have forgotten locks that are"
-                        + " still held. Waiting " + left.toMillis() + " ms for them to run out (restart-grace).");
+                () -> config + " is new to Holdfast, or has just restarted, failed over or lost data. It may lack locks"
+                        + " that are still held, here or on a server that it replaces. Waiting " + left.toMillis()
+                        + " ms, once, for them to run out (restart-grace).");
         try {
             TimeUnit.MILLISECONDS.sleep(left.toMillis() + 1);
         } catch (InterruptedException e) {

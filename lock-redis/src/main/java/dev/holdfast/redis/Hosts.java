@@ -62,13 +62,12 @@ final class Hosts {
         return found;
     }
 
-    @SuppressWarnings("deprecation") // The successor of channelType is not in every Netty 4.1.
     private DnsNameResolver resolver() {
         if (resolver == null) {
             resolver = nameServers
                     .get()
                     .eventLoop(loop.group.next())
-                    .channelType(NioDatagramChannel.class)
+                    .datagramChannelType(NioDatagramChannel.class)
                     .socketChannelType(NioSocketChannel.class)
                     .queryTimeoutMillis(timeout.toMillis() / 3 + 1) // Leaves time to ask the next name server.
                     .ttl(0, 1) // An alias can move long before its target's record expires.

@@ -4,6 +4,8 @@ import dev.holdfast.LockUnavailableException;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.Timeout;
 import io.netty.util.Timer;
 import io.netty.util.TimerTask;
@@ -19,9 +21,8 @@ import org.redisson.client.protocol.RedisCommands;
 
 /** A store's one thread. It does the I/O, runs the timers (Redisson's too), and owns the state of every connection. */
 final class Loop implements Timer {
-    @SuppressWarnings("deprecation") // Its successor is not in Netty 4.1, which applications still bring.
-    final EventLoopGroup group =
-            new io.netty.channel.nio.NioEventLoopGroup(1, new DefaultThreadFactory("holdfast-redis", true));
+    final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
+            1, new DefaultThreadFactory("holdfast-redis", true), NioIoHandler.newFactory());
 
     private final EventLoop thread = group.next();
 

@@ -4,18 +4,16 @@ import dev.holdfast.LockException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.redisson.client.RedisConnection;
-import org.redisson.client.codec.StringCodec;
-import org.redisson.client.protocol.CommandData;
 import org.redisson.client.protocol.RedisCommand;
-import org.redisson.client.protocol.decoder.MultiDecoder;
 
 /**
  * One server, over one pipelined connection that is opened when it is needed. Requests arrive in the order in which
@@ -24,10 +22,8 @@ import org.redisson.client.protocol.decoder.MultiDecoder;
 final class Node {
     private static final Pattern TAKES_NO_WRITES = Pattern.compile("READONLY|NOREPLICAS|MISCONF");
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
-    private static final MultiDecoder<Object> ARRAY = (parts, state) -> parts;
-    private static final RedisCommand<Object> EVAL = new RedisCommand<>("EVAL", ARRAY);
-    private static final RedisCommand<Object> EVALSHA = new RedisCommand<>("EVALSHA", ARRAY);
-    private static final RedisCommand<Object> INFO = new RedisCommand<>("INFO", ARRAY);
+    private static final RedisCommand<Object> EVAL = Connection.command("EVAL");
+    private static final RedisCommand<Object> EVALSHA = Connection.command("EVALSHA");
 
     final Address address;
     final Dialer dialer;
@@ -42,19 +38,34 @@ final class Node {
     volatile long vouchedAt;
 
     private final BiConsumer<Node, ServerInfo> admission;
+    private final Runnable onConnected;
     private final long timeout;
 
     // The rest belongs to the loop.
     private final ArrayDeque<Call> calls = new ArrayDeque<>();
     private final Set<Script> loaded = EnumSet.noneOf(Script.class);
-    private @Nullable Link link;
+    private final List<Connection> dials = new ArrayList<>();
+    private final Set<Subscriber> subscribers = new HashSet<>();
+    private @Nullable Connection connection;
+    private @Nullable String serverId;
     private @Nullable LockException failure;
     private long failedAt;
     private boolean watching;
     private boolean retired;
 
-    /** {@code admission} sees each new connection's server, and throws to refuse it. */
-    Node(Dialer dialer, Address address, BiConsumer<Node, ServerInfo> admission) {
+    /** A server that is only asked what it knows of others. */
+    Node(Dialer dialer, Address address) {
+        this(dialer, address, (node, info) -> {}, () -> {});
+    }
+
+    /**
+     * A server that has locks.
+     *
+     * @param admission sees each new connection's server, and throws to refuse it
+     * @param onConnected runs before a new connection answers anything
+     */
+    Node(Dialer dialer, Address address, BiConsumer<Node, ServerInfo> admission, Runnable onConnected) {
+        this.onConnected = onConnected;
         this.dialer = dialer;
         this.address = address;
         this.admission = admission;
@@ -63,7 +74,7 @@ final class Node {
     }
 
     CompletableFuture<Reply> call(String command, Object... arguments) {
-        return submit(new Call(new RedisCommand<>(command, ARRAY), null, arguments));
+        return submit(new Call(Connection.command(command), null, arguments));
     }
 
     /** Runs a script. The first of the arguments is a free place for the script itself. */
@@ -79,6 +90,45 @@ final class Node {
     boolean isLagging(long nanos) {
         Call oldest = calls.peek();
         return failure != null || (oldest != null && System.nanoTime() - oldest.madeAt >= nanos);
+    }
+
+    /**
+     * Opens a second connection, to see where the address leads now. If that is another server, it ends the first, so that
+     * later requests go there. It fails if the dial does, or reaches a server that is of no use. Call it on the loop.
+     *
+     * @param farewell sends the last request to a server that is left for one that is admitted
+     */
+    CompletableFuture<Boolean> followAddress(Function<Node, CompletableFuture<Reply>> farewell) {
+        Connection old = connection;
+        if (old == null) {
+            return CompletableFuture.completedFuture(true); // The next request dials anyway.
+        }
+        Connection fresh = new Connection(dialer, address);
+        dialer.loop.after(Math.min(timeout, dialer.config.lease().toNanos()), fresh::close);
+        return fresh.opened.whenComplete((info, error) -> fresh.close()).thenApply(info -> {
+            if (info.isReplica() || info.serverId().isEmpty()) {
+                throw dialer.explain(address, "a new connection reaches no primary that shows its INFO");
+            }
+            boolean moved = connection == old && !info.serverId().equals(serverId);
+            try {
+                admission.accept(this, info);
+                if (moved) {
+                    var _ = farewell.apply(this);
+                }
+            } finally {
+                if (moved) {
+                    closeSubscribers();
+                    disconnect("the address now leads to another server", true);
+                }
+            }
+            return true;
+        });
+    }
+
+    /** Closes a subscriber when the address turns out to lead to another server, since it may be on the former one. */
+    void closeOnReplacement(Subscriber subscriber) {
+        subscribers.add(subscriber);
+        var _ = subscriber.ended.thenRun(() -> subscribers.remove(subscriber));
     }
 
     /** Ends the connection for good, now that the server is no longer one of those in use. */
@@ -97,7 +147,10 @@ final class Node {
     }
 
     private void accept(Call call) {
-        if (link == null && failure != null && (retired || System.nanoTime() - failedAt < RETRY_NANOS)) {
+        if (connection == null
+                && dials.isEmpty()
+                && failure != null
+                && (retired || System.nanoTime() - failedAt < RETRY_NANOS)) {
             call.completeExceptionally(failure);
             return;
         }
@@ -105,12 +158,83 @@ final class Node {
         if (!watching) {
             watch();
         }
-        if (link == null) {
-            link = new Link();
-            link.open();
-        } else if (link.admitted) {
-            link.send(call);
+        if (connection != null) {
+            send(connection, call);
+        } else if (dials.isEmpty()) {
+            dial(dialer.config.lease().toNanos() / 10);
         }
+    }
+
+    /** Holds may depend on a reconnection, so a dial that goes unanswered for {@code patience} gets a second beside it. */
+    private void dial(long patience) {
+        Connection dial = new Connection(dialer, address);
+        dials.add(dial);
+        var _ = dial.opened.whenComplete((info, error) -> {
+            if (dials.contains(dial) && error == null) {
+                admit(dial, info);
+            } else if (dials.contains(dial)) {
+                fail(dialer.explain(address, error));
+            }
+        });
+        if (serverId != null) {
+            dialer.loop.after(patience, () -> {
+                if (dials.contains(dial)) {
+                    dial(2 * patience);
+                }
+            });
+        }
+    }
+
+    private void admit(Connection dial, ServerInfo info) {
+        try {
+            admission.accept(this, info);
+        } catch (LockException refused) {
+            fail(refused);
+            return;
+        }
+        if (serverId != null && !serverId.equals(info.serverId())) {
+            closeSubscribers();
+        }
+        serverId = info.serverId();
+        onConnected.run();
+        dials.remove(dial);
+        closeDials();
+        connection = dial;
+        var _ = dial.ended.thenRun(() -> {
+            if (connection == dial) {
+                disconnect("the connection was closed", calls.isEmpty());
+            }
+        });
+        List.copyOf(calls).forEach(call -> send(dial, call));
+    }
+
+    private void send(Connection over, Call call) {
+        RedisCommand<Object> command = call.command;
+        if (call.script != null) {
+            boolean first = loaded.add(call.script);
+            command = first ? EVAL : EVALSHA;
+            call.arguments[0] = first ? call.script.text : call.script.sha;
+        }
+        over.write(command, call.arguments, (reply, error) -> {
+            if (error != null
+                    && call.script != null
+                    && String.valueOf(error.getMessage()).startsWith("NOSCRIPT")) {
+                loaded.remove(call.script);
+                send(over, call);
+                return;
+            }
+            calls.remove(call);
+            failure = null;
+            if (error != null) {
+                LockException cause = dialer.explain(address, error);
+                if (TAKES_NO_WRITES.matcher(String.valueOf(cause.getMessage())).find()) {
+                    fail(cause); // The address may lead to the new primary by now.
+                }
+                call.completeExceptionally(cause);
+            } else {
+                call.complete(Reply.of(reply));
+            }
+        });
     }
 
     /** One timer serves all requests, since the oldest is the first to time out. */
@@ -129,17 +253,35 @@ final class Node {
     }
 
     private void fail(LockException cause) {
-        Link ended = link;
+        Connection ended = connection;
         List<Call> unanswered = new ArrayList<>(calls);
-        link = null;
+        connection = null;
         failure = cause;
         failedAt = System.nanoTime();
         calls.clear();
         loaded.clear();
+        closeDials();
         if (ended != null) {
             ended.close();
         }
         unanswered.forEach(call -> call.completeExceptionally(cause));
+    }
+
+    private void disconnect(String why, boolean redialsAtOnce) {
+        fail(dialer.explain(address, why));
+        if (redialsAtOnce) {
+            failure = null;
+        }
+    }
+
+    private void closeDials() {
+        List<Connection> open = List.copyOf(dials);
+        dials.clear();
+        open.forEach(Connection::close);
+    }
+
+    private void closeSubscribers() {
+        List.copyOf(subscribers).forEach(Subscriber::close);
     }
 
     private static final class Call extends CompletableFuture<Reply> {
@@ -152,101 +294,6 @@ final class Node {
             this.command = command;
             this.script = script;
             this.arguments = arguments;
-        }
-    }
-
-    /** One connection. Whatever it hears after it has been replaced is ignored. */
-    private final class Link {
-        @Nullable
-        RedisConnection connection;
-
-        boolean admitted;
-
-        void open() {
-            var _ = dialer.connect(address)
-                    .whenComplete((opened, error) -> dialer.loop.run(() -> {
-                        connection = opened;
-                        if (link != this) {
-                            close();
-                        } else if (error != null) {
-                            fail(dialer.explain(address, error));
-                        } else {
-                            opened.setDisconnectedListener(this::disconnected);
-                            write(INFO, new Object[0], this::admit);
-                        }
-                    }));
-        }
-
-        void admit(Object info, @Nullable Throwable error) {
-            try {
-                // A server that hides INFO is let in: the scripts refuse to work there if they need it.
-                admission.accept(Node.this, ServerInfo.parse(address, error == null ? info.toString() : ""));
-                admitted = true;
-                List.copyOf(calls).forEach(this::send);
-            } catch (LockException refused) {
-                fail(refused);
-            }
-        }
-
-        void send(Call call) {
-            RedisCommand<Object> command = call.command;
-            if (call.script != null) {
-                boolean first = loaded.add(call.script);
-                command = first ? EVAL : EVALSHA;
-                call.arguments[0] = first ? call.script.text : call.script.sha;
-            }
-            write(command, call.arguments, (reply, error) -> {
-                if (error != null
-                        && call.script != null
-                        && String.valueOf(error.getMessage()).startsWith("NOSCRIPT")) {
-                    loaded.remove(call.script);
-                    send(call);
-                    return;
-                }
-                calls.remove(call);
-                failure = null;
-                if (error != null) {
-                    LockException cause = dialer.explain(address, error);
-                    if (TAKES_NO_WRITES
-                            .matcher(String.valueOf(cause.getMessage()))
-                            .find()) {
-                        fail(cause); // The address may lead to the new primary by now.
-                    }
-                    call.completeExceptionally(cause);
-                } else {
-                    call.complete(Reply.of(reply == null ? List.of() : reply));
-                }
-            });
-        }
-
-        @SuppressWarnings("FutureReturnValueIgnored") // A write that fails closes the channel.
-        void write(RedisCommand<Object> command, Object[] arguments, BiConsumer<Object, @Nullable Throwable> then) {
-            CompletableFuture<Object> answer = new CompletableFuture<>();
-            var _ = answer.whenComplete((reply, error) -> {
-                if (link == this) {
-                    then.accept(reply, error);
-                }
-            });
-            if (connection != null) {
-                connection.send(new CommandData<>(answer, StringCodec.INSTANCE, command, arguments));
-            }
-        }
-
-        void disconnected() {
-            if (link == this) {
-                boolean idle = calls.isEmpty();
-                fail(dialer.explain(address, "the connection was closed"));
-                if (idle) {
-                    failure = null;
-                }
-            }
-        }
-
-        @SuppressWarnings("FutureReturnValueIgnored")
-        void close() {
-            if (connection != null) {
-                connection.closeAsync(); // This also stops Redisson from reconnecting it.
-            }
         }
     }
 }

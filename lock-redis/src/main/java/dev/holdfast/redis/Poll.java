@@ -18,7 +18,7 @@ import java.util.stream.Collectors;
  * all for a server that is already behind, so a dead or frozen minority costs almost nothing.
  */
 final class Poll<T> {
-    private static final long PATIENCE = TimeUnit.MILLISECONDS.toNanos(100);
+    static final long PATIENCE = TimeUnit.MILLISECONDS.toNanos(100);
     private static final long OPENING_PATIENCE = TimeUnit.SECONDS.toNanos(2);
 
     /** The answers that came in time. */
@@ -46,7 +46,17 @@ final class Poll<T> {
             Function<Node, CompletableFuture<T>> question,
             Predicate<Poll<T>> enough,
             Predicate<Poll<T>> decided) {
-        return new Poll<T>(nodes, PATIENCE).ask(question, enough, decided);
+        return of(nodes, PATIENCE, question, enough, decided);
+    }
+
+    /** The same, but waits this long for the rest. */
+    static <T> CompletableFuture<Poll<T>> of(
+            List<Node> nodes,
+            long patience,
+            Function<Node, CompletableFuture<T>> question,
+            Predicate<Poll<T>> enough,
+            Predicate<Poll<T>> decided) {
+        return new Poll<T>(nodes, patience).ask(question, enough, decided);
     }
 
     /** Blocks for a poll that waits longer for the rest, and throws if any of them is set up wrongly. */

@@ -20,7 +20,7 @@ final class Quorum {
     /** It belongs to the loop. */
     private final Map<Node, String> runIds = new HashMap<>();
 
-    Quorum(Target target, Options options) {
+    Quorum(Target target, Options options, Runnable resync) {
         this.config = target.data().config;
         this.options = options;
         if (Set.copyOf(target.seeds()).size() < target.seeds().size()) {
@@ -31,7 +31,7 @@ final class Quorum {
                     + " List 3 or 5 independent ones, or use redis://.");
         }
         nodes = target.seeds().stream()
-                .map(address -> new Node(target.data(), address, this::admit))
+                .map(address -> new Node(target.data(), address, this::admit, resync))
                 .toList();
         majority = nodes.size() / 2 + 1;
     }

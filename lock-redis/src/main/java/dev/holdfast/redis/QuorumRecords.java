@@ -6,16 +6,25 @@ import dev.holdfast.spi.StoreConfig;
 import dev.holdfast.spi.StoredRecord;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Records on a majority of RedLock's servers. Each copy has a version. A read takes the newest, and writes it back
  * where it is missing; a writer first takes the record's guard on a majority, so writers take turns.
+ *
+ * <p>One record names the store. If its copies name different stores, a server has come from elsewhere, and versions
+ * cannot be compared: the store is the one that a majority names.
  */
 final class QuorumRecords {
     /** How long a deletion is remembered. After that, a copy that most servers lack counts as deleted. */
@@ -23,6 +32,12 @@ final class QuorumRecords {
 
     /** Twice the life of a guard, without which a write cannot land. */
     private static final long WRITE_MICROS = 2_000_000;
+
+    /** A repair lengthens a copy's life by its own delay, so one that is this close to its end is left alone. */
+    private static final Duration ENDING = Duration.ofMillis(100);
+
+    private static final Name IDENTITY = Name.reserved("control");
+    private static final Pattern STORE_ID = Pattern.compile("[=&]id=([^&]*)");
 
     private final StoreConfig config;
     private final Loop loop;
@@ -45,6 +60,17 @@ final class QuorumRecords {
             @Nullable Duration life,
             long micros) {
         static final Copy NONE = new Copy(true, 0, "", null, 0);
+
+        /** The store that a copy of the identity record names; nothing if there is no copy. */
+        String storeId() {
+            Matcher id = STORE_ID.matcher(value);
+            return id.find() ? id.group(1) : "";
+        }
+
+        /** Whether its write may yet reach other servers. */
+        boolean isRecent() {
+            return version > 0 && micros - version < WRITE_MICROS;
+        }
 
         static Copy of(Reply reply) {
             return new Copy(
@@ -73,13 +99,24 @@ final class QuorumRecords {
                 1);
     }
 
+    /** Whether the servers' copies of the identity record name different stores. */
+    CompletableFuture<Boolean> spanSeveralStores() {
+        return ask(IDENTITY, "read", "", Copy.NONE)
+                .thenApply(copies -> byStore(copies).size() > 1);
+    }
+
     private CompletableFuture<Copy> current(Name key) {
         return ask(key, "read", "", Copy.NONE).thenCompose(copies -> {
-            Copy newest = newest(copies);
+            Copy newest = newest(key, copies);
+            if (key.equals(IDENTITY)) {
+                overruleOtherStores(copies, newest);
+            }
             long having = copies.stream()
                     .filter(copy -> copy.version == newest.version)
                     .count();
-            if (newest.version == 0 || having == copies.size()) {
+            if (newest.version == 0
+                    || having == copies.size()
+                    || (newest.life != null && newest.life.compareTo(ENDING) < 0)) {
                 return CompletableFuture.completedFuture(newest);
             }
             CompletableFuture<Copy> repaired = ask(key, "repair", "", newest).thenApply(done -> newest);
@@ -94,7 +131,7 @@ final class QuorumRecords {
                         ? CompletableFuture.completedFuture(false)
                         : ask(key, "guard", writer, Copy.NONE).thenCompose(copies -> {
                             if (isMajorityDone(copies)
-                                    && newest(copies).value.equals(expected)
+                                    && newest(key, copies).value.equals(expected)
                                     && !isBeingCreated(copies)) {
                                 return write(key, writer, next, copies);
                             }
@@ -133,6 +170,36 @@ final class QuorumRecords {
                 .thenApply(poll -> poll.answers.values());
     }
 
+    private static Map<String, List<Copy>> byStore(Collection<Copy> copies) {
+        return copies.stream().filter(copy -> !copy.storeId().isEmpty()).collect(Collectors.groupingBy(Copy::storeId));
+    }
+
+    private void overruleOtherStores(Collection<Copy> copies, Copy ours) {
+        for (Copy copy : copies) {
+            if (ours.version > 0
+                    && copy.version > 0
+                    && !copy.isRecent()
+                    && !copy.storeId().equals(ours.storeId())) {
+                var _ = ask(IDENTITY, "overrule", Long.toString(copy.version), ours);
+            }
+        }
+    }
+
+    private Copy newest(Name key, Collection<Copy> copies) {
+        Collection<List<Copy>> stores = key.equals(IDENTITY) ? byStore(copies).values() : List.of();
+        if (stores.size() > 1) {
+            List<Copy> most = Collections.max(stores, Comparator.comparingInt(List::size));
+            if (most.size() >= quorum.majority) {
+                return newest(most);
+            }
+            if (most.size() + quorum.nodes.size() - copies.size() >= quorum.majority) {
+                throw new LockUnavailableException("The servers of " + config + " belong to different Holdfast stores,"
+                        + " and those that would decide between them do not answer");
+            }
+        }
+        return newest(copies);
+    }
+
     private Copy newest(Collection<Copy> copies) {
         return copies.stream().filter(copy -> copy.version == 0).count() >= quorum.majority
                 ? Copy.NONE
@@ -141,8 +208,7 @@ final class QuorumRecords {
 
     /** Most servers lack the record, but one has just been given it: that write may yet reach a majority. */
     private boolean isBeingCreated(Collection<Copy> copies) {
-        return newest(copies).version == 0
-                && copies.stream().anyMatch(copy -> copy.version > 0 && copy.micros - copy.version < WRITE_MICROS);
+        return newest(copies).version == 0 && copies.stream().anyMatch(Copy::isRecent);
     }
 
     private boolean isMajorityDone(Collection<Copy> copies) {

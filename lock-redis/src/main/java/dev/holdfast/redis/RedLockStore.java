@@ -33,6 +33,7 @@ final class RedLockStore implements LockStore {
     private final Options options;
     private final Scripts scripts;
     private final Quorum quorum;
+    private final AddressWatch addresses;
     private final QuorumRecords records;
     private final KeyScan scan;
     private final long lease;
@@ -49,8 +50,10 @@ final class RedLockStore implements LockStore {
         this.listener = listener;
         this.loop = loop;
         options = Options.of(config);
-        scripts = new Scripts(config, options, layout, "vote");
-        quorum = new Quorum(Target.ofUrl(loop, config), options);
+        Target target = Target.ofUrl(loop, config);
+        scripts = new Scripts(config, options, layout, target);
+        quorum = new Quorum(target, options, listener::resync);
+        addresses = new AddressWatch(config, loop, options, this::followAddresses);
         records = new QuorumRecords(config, loop, quorum, scripts);
         scan = new KeyScan(layout, () -> quorum.nodes, quorum.spare());
         lease = config.lease().toNanos();
@@ -68,13 +71,21 @@ final class RedLockStore implements LockStore {
                 quorum.ask(node -> new Inbox(loop, () -> node, listener, (via, id) -> false).open(), all -> false));
         List<Duration> graces =
                 poll.answers.values().stream().map(Probe::graceLeft).sorted().toList();
-        Grace.waitOut(config, graces.get(quorum.majority - 1));
+        // Servers of two stores: the majority may have just replaced the others, and would not know their holds.
+        boolean mixed = !options.grace().isZero() && Futures.await(records.spanSeveralStores());
+        Grace.waitOut(config, mixed ? options.grace() : graces.get(quorum.majority - 1));
         return this;
+    }
+
+    private CompletableFuture<?> followAddresses() {
+        return CompletableFuture.allOf(quorum.nodes.stream()
+                .map(node -> node.followAddress(scripts::leave))
+                .toArray(CompletableFuture<?>[]::new));
     }
 
     @Override
     public CompletableFuture<List<Outcome>> apply(List<Request> batch) {
-        return loop.call(() -> begin(batch));
+        return addresses.beforeClaims().thenCompose(checked -> loop.call(() -> begin(batch)));
     }
 
     private CompletableFuture<List<Outcome>> begin(List<Request> batch) {
@@ -99,8 +110,8 @@ final class RedLockStore implements LockStore {
         if (open.isEmpty()) {
             return CompletableFuture.completedFuture(true);
         }
-        long sentAt = config.nanoTime();
-        List<Step> steps = open.stream().map(ballot -> ballot.next(sentAt)).toList();
+        long leaseStart = addresses.leaseStart();
+        List<Step> steps = open.stream().map(ballot -> ballot.next(leaseStart)).toList();
         long floor = open.stream().mapToLong(Ballot::floor).max().orElse(0);
         return quorum.<Reply>ask(
                         node -> scripts.steps(node, 0, steps, floor),
@@ -109,7 +120,7 @@ final class RedLockStore implements LockStore {
                                         i -> open.get(i).tally(poll.answers, i).isDecided(quorum.majority)))
                 .thenCompose(poll -> {
                     for (int i = 0; i < open.size(); i++) {
-                        open.get(i).count(poll.answers, i, sentAt + lease);
+                        open.get(i).count(poll.answers, i, leaseStart + lease);
                     }
                     long pause = open.stream()
                             .filter(Ballot::isOpen)
@@ -139,13 +150,14 @@ final class RedLockStore implements LockStore {
 
     @Override
     public CompletableFuture<List<Outcome>> renew(List<Claim> claims) {
-        return Futures.inChunks(claims, chunk -> loop.call(() -> renewChunk(chunk)));
+        return Futures.inChunks(
+                claims, chunk -> addresses.beforeRenewal().thenCompose(checked -> loop.call(() -> renewChunk(chunk))));
     }
 
     private CompletableFuture<List<Outcome>> renewChunk(List<Claim> claims) {
-        long sentAt = config.nanoTime();
+        long leaseStart = addresses.leaseStart();
         List<Renewal> renewals = claims.stream()
-                .map(claim -> Renewal.of(claim, tickets.get(claim.id()), sentAt))
+                .map(claim -> Renewal.of(claim, tickets.get(claim.id()), leaseStart))
                 .toList();
         List<Step> steps = renewals.stream()
                 .map(renewal -> new Step(Step.RENEW, renewal.claim(), renewal.token()))
@@ -259,6 +271,11 @@ final class RedLockStore implements LockStore {
     @Override
     public Duration lease() {
         return config.lease();
+    }
+
+    @Override
+    public long tokenSkew() {
+        return RedisStore.TOKEN_SKEW;
     }
 
     @Override

@@ -19,6 +19,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -28,12 +29,16 @@ import org.jspecify.annotations.Nullable;
  * the next live waiter and tells its client's {@link Inbox}. {@link Topology} says whose answers count, and from when.
  */
 final class RedisStore implements LockStore {
+    /** All names draw from one counter, and a holder can pass its grant on this many times with a token of its own. */
+    static final long TOKEN_SKEW = Outcome.Granted.PASSES + 1;
+
     private final StoreConfig config;
     private final Loop loop;
     private final Options options;
     private final Layout layout;
     private final Scripts scripts;
     private final Topology topology;
+    private final AddressWatch addresses;
     private final QueueGrants grants;
     private final Inbox inbox;
     private final RLockWatch rlocks;
@@ -50,8 +55,9 @@ final class RedisStore implements LockStore {
         this.loop = loop;
         options = Options.of(config);
         layout = new Layout(config.namespace(), target.kind().equals("cluster"), config.nativeLayout());
-        scripts = new Scripts(config, options, layout, target.kind());
-        topology = target.topology(options, scripts);
+        scripts = new Scripts(config, options, layout, target);
+        topology = target.topology(options, scripts, listener::resync);
+        addresses = new AddressWatch(config, loop, options, topology::followAddresses);
         int home = layout.slot(Name.reserved("clients"));
         grants = new QueueGrants(listener);
         inbox = new Inbox(loop, () -> topology.owner(home), grants, topology::trusts);
@@ -69,7 +75,10 @@ final class RedisStore implements LockStore {
         // One shard that is down must not keep a client from the others.
         Poll<Duration> graces = Poll.atOpening(topology.primaries(), this::graceLeft, poll -> !poll.answers.isEmpty());
         Futures.await(inbox.open());
-        Grace.waitOut(config, Collections.max(graces.answers.values()));
+        // The engine is about to refuse a URL that lists several deployments, which is not worth a wait.
+        if (Set.copyOf(topology.clusters().values()).size() <= 1) {
+            Grace.waitOut(config, Collections.max(graces.answers.values()));
+        }
         return this;
     }
 
@@ -88,7 +97,7 @@ final class RedisStore implements LockStore {
             grants.sending(request);
             steps.add(new Step(Step.letterOf(request.action()), request.claim(), 0));
         }
-        return run(steps, Scripts.floorOf(batch));
+        return addresses.beforeClaims().thenCompose(checked -> run(steps, Scripts.floorOf(batch)));
     }
 
     @Override
@@ -96,7 +105,10 @@ final class RedisStore implements LockStore {
         inbox.follow(topology.primaries());
         return Futures.inChunks(
                 claims,
-                chunk -> topology.beforeRenewal(layout.lockSlot(chunk.get(0).name()))
+                chunk -> CompletableFuture.allOf(
+                                addresses.beforeRenewal(),
+                                topology.beforeRenewal(
+                                        layout.lockSlot(chunk.get(0).name())))
                         .thenCompose(asked -> run(
                                 chunk.stream()
                                         .map(claim -> new Step(Step.RENEW, claim, grants.tokenOf(claim.id())))
@@ -128,17 +140,19 @@ final class RedisStore implements LockStore {
     }
 
     private CompletableFuture<List<Outcome>> run(int slot, List<Step> steps, long floor) {
+        long leaseStart = addresses.leaseStart();
         return topology.send(slot, node -> scripts.steps(node, slot, steps, floor))
                 .thenApply(answer -> {
+                    long expiresAt = (answer.asOf() - leaseStart < 0 ? answer.asOf() : leaseStart) + lease;
                     List<Outcome> outcomes = new ArrayList<>(steps.size());
                     for (Step step : steps) {
-                        outcomes.add(outcome(step, answer, outcomes.size()));
+                        outcomes.add(outcome(step, answer, outcomes.size(), expiresAt));
                     }
                     return outcomes;
                 });
     }
 
-    private Outcome outcome(Step step, Answer<Reply> answer, int index) {
+    private Outcome outcome(Step step, Answer<Reply> answer, int index, long expiresAt) {
         Node node = answer.node();
         Claim claim = step.claim();
         if (!answer.reply().isNumber(index)) {
@@ -147,7 +161,6 @@ final class RedisStore implements LockStore {
             return neverOurs ? Outcome.GONE : new Outcome.Failed(node.dialer.explain(node.address, error));
         }
         long code = answer.reply().number(index);
-        long expiresAt = answer.asOf() + lease;
         if (code > highestToken.get()) {
             highestToken.accumulateAndGet(code, Math::max);
         }
@@ -160,6 +173,8 @@ final class RedisStore implements LockStore {
             return new Outcome.Granted(code, expiresAt);
         } else if (code == Step.IN_GRACE) {
             return scripts.inGrace();
+        } else if (code == Step.AFTER_EVICTION) {
+            return scripts.afterEviction();
         } else if (code < Step.MISMATCH) {
             return new Turn.Mismatch(claim.mode().code(), (int) (Step.MISMATCH - code)).outcome(claim.name());
         } else if (code == Step.BEHIND_RLOCK) {
@@ -216,6 +231,17 @@ final class RedisStore implements LockStore {
     @Override
     public Duration lease() {
         return config.lease();
+    }
+
+    /** Each slot of a Cluster has a counter of its own, on its own node's clock. */
+    @Override
+    public long tokenSkew() {
+        return layout.cluster() ? LockStore.super.tokenSkew() : TOKEN_SKEW;
+    }
+
+    @Override
+    public CompletableFuture<Map<String, String>> clusters() {
+        return CompletableFuture.completedFuture(topology.clusters());
     }
 
     /** Redis runs one batch while this client answers the callers of the other. */

@@ -12,7 +12,7 @@ import java.util.Objects;
 /** The Lua scripts, each joined from resources that follow {@code primary.lua}. */
 enum Script {
     PROBE("probe"),
-    SURVEY("survey"),
+    LEAVE("leave"),
     REPLICAS("replicas"),
     STEPS("queue", "batch", "contended", "votes", "steps"),
     LIST("queue", "list"),

@@ -22,17 +22,20 @@ final class Scripts {
     private final StoreConfig config;
     private final Layout layout;
     private final boolean voting;
-    private final byte[] grace;
+    private final byte[] settings;
     private final byte[] lease;
     private final byte[] traits;
     private final String lateness;
 
-    /** {@code kind} is {@code single}, {@code sentinel}, {@code cluster} or {@code vote}. */
-    Scripts(StoreConfig config, Options options, Layout layout, String kind) {
+    Scripts(StoreConfig config, Options options, Layout layout, Target target) {
+        String kind = target.kind();
+        long graceMillis = millisUp(options.grace());
+        long evictionWait = options.acceptsEviction() ? 0 : Math.max(graceMillis, millisUp(config.lease()));
         this.config = config;
         this.layout = layout;
         this.voting = kind.equals("vote");
-        this.grace = bytes(Long.toString(millisUp(options.grace())));
+        this.settings =
+                bytes(graceMillis + " " + evictionWait + " " + target.data().database());
         this.lease = bytes(Long.toString(millisUp(config.lease())));
         this.traits = bytes(layout.asRLock() ? kind + " native" : kind);
         // Redis counts a replica's lag in whole seconds, so replicas.lua can take two to miss one.
@@ -44,14 +47,6 @@ final class Scripts {
 
     /** What {@code replicas.lua} said of a primary, whose replication id is {@code id}, and of one it knows deposed. */
     record Replicas(String id, boolean replicates, boolean missesOne, String deposedId) {}
-
-    /** What {@code survey.lua} said of a slot: for how long it has certainly not been used, and its node's marks. */
-    record Survey(long unusedMillis, long nowMillis, String mark) {
-        /** The {@link Node#incarnation} of a node in a Cluster where nobody has held a lock for this long. */
-        String incarnation(long millis) {
-            return mark + (nowMillis - millis);
-        }
-    }
 
     /** A claim on one server, with its place in that server's queue. */
     record Listed(StoredClaim stored, long place) {
@@ -77,11 +72,9 @@ final class Scripts {
         return run(node, 0, Script.REPLICAS, List.of(), List.of(bytes(id)));
     }
 
-    CompletableFuture<Survey> survey(Node node, int slot) {
-        return run(node, slot, Script.SURVEY, List.of(), List.of())
-                .thenApply(reply -> reply.number(0) == 0
-                        ? new Survey(0, 0, "")
-                        : new Survey(reply.number(0), reply.number(1), reply.text(2)));
+    /** Makes a server start a grace when it is next used. */
+    CompletableFuture<Reply> leave(Node node) {
+        return run(node, 0, Script.LEAVE, List.of(), List.of());
     }
 
     /** Runs steps on names of one slot. Every later token there will be above {@code floor}. */
@@ -129,7 +122,12 @@ final class Scripts {
 
     Outcome inGrace() {
         return new Outcome.Failed(new LockUnavailableException(
-                config + " restarted or failed over lately, and grants nothing until its restart-grace has passed"));
+                config + " is new, restarted or failed over, and grants nothing until its restart-grace has passed"));
+    }
+
+    Outcome afterEviction() {
+        return new Outcome.Failed(new LockUnavailableException(config + " has evicted keys, which may have been locks."
+                + " It grants again once its maxmemory-policy is noeviction and their holds have run out"));
     }
 
     /** A record's value as the scripts take it. */
@@ -162,7 +160,7 @@ final class Scripts {
             // While a slot moves, its keys are on two nodes. Naming one that never exists makes both refuse the script.
             all[next++] = bytes(root + "absent");
         }
-        all[next++] = grace;
+        all[next++] = settings;
         Tenure tenure = node.tenure;
         all[next++] =
                 bytes(layout.cluster() ? tenure.first(slot) + " " + tenure.epoch() + " " + node.incarnation : lateness);

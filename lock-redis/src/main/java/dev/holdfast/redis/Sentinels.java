@@ -12,6 +12,8 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A primary that Sentinels watch. They are found from those that were listed, and each counts once. */
@@ -20,7 +22,9 @@ final class Sentinels extends Topology {
     private final Dialer dataDialer;
     private final Options options;
     private final String name;
-    private final List<Address> seeds;
+    private final Scripts scripts;
+    private final Runnable resync;
+    private final Seeds seeds;
     private final UnaryOperator<Address> mapping;
     private volatile @Nullable Node primary;
 
@@ -28,21 +32,19 @@ final class Sentinels extends Topology {
     private final Map<Address, Node> sentinels = new LinkedHashMap<>();
     private long epoch = -1;
 
-    Sentinels(
-            Dialer sentinelDialer,
-            Dialer dataDialer,
-            Options options,
-            String name,
-            List<Address> seeds,
-            UnaryOperator<Address> mapping) {
-        super(dataDialer);
-        this.sentinelDialer = sentinelDialer;
-        this.dataDialer = dataDialer;
+    /** The ids of the Sentinels that last vouched for the primary, and its address. */
+    private Set<String> members = Set.of();
+
+    Sentinels(Target target, Options options, Scripts scripts, Runnable resync) {
+        super(target.data());
+        this.sentinelDialer = target.sentinel();
+        this.dataDialer = target.data();
         this.options = options;
-        this.name = name;
-        this.seeds = seeds;
-        this.mapping = mapping;
-        seeds.forEach(this::add);
+        this.scripts = scripts;
+        this.resync = resync;
+        this.name = target.primaryName();
+        this.seeds = new Seeds(sentinelDialer, target.seeds(), this::membersKnownTo);
+        this.mapping = target.mapping();
     }
 
     /** What one Sentinel says of the primary. */
@@ -90,6 +92,47 @@ final class Sentinels extends Topology {
     @Override
     List<Node> primaries() {
         return List.of(owner(0));
+    }
+
+    @Override
+    void open() {
+        seeds.open();
+        Futures.await(loop.call(this::startFromSeeds));
+    }
+
+    @Override
+    Map<String, String> clusters() {
+        return seeds.clusters();
+    }
+
+    @Override
+    CompletableFuture<?> followAddresses() {
+        return CompletableFuture.allOf(
+                owner(0).followAddress(scripts::leave),
+                seeds.leadElsewhere(members)
+                        .thenCompose(
+                                elsewhere -> elsewhere ? startFromSeeds() : CompletableFuture.completedFuture(true)));
+    }
+
+    private CompletableFuture<Boolean> startFromSeeds() {
+        sentinels.values().forEach(Node::retire);
+        sentinels.clear();
+        seeds.usable().forEach(this::add);
+        epoch = -1;
+        return refresh();
+    }
+
+    /** Sentinels by their ids, and servers by their addresses: a Sentinel that has just started knows only a server. */
+    private CompletableFuture<Set<String>> membersKnownTo(Node sentinel) {
+        CompletableFuture<View> own = view(sentinel);
+        CompletableFuture<Reply> peers = sentinel.call("SENTINEL", "SENTINELS", name);
+        CompletableFuture<Reply> replicas = sentinel.call("SENTINEL", "REPLICAS", name);
+        return own.thenCompose(view -> peers.thenCombine(replicas, (peerRows, replicaRows) -> {
+            Set<String> known = new HashSet<>(List.of(view.id, view.primary.toString()));
+            peerRows.arrays().forEach(row -> known.add(row.fields().getOrDefault("runid", view.id)));
+            replicaRows.arrays().forEach(row -> known.add(address(row.fields()).toString()));
+            return known;
+        }));
     }
 
     @Override
@@ -176,18 +219,24 @@ final class Sentinels extends Topology {
             if (current != null) {
                 current.retire();
             }
-            current = new Node(dataDialer, address, (node, info) -> info.require(options, false));
+            current = new Node(dataDialer, address, (node, info) -> info.require(options, false), resync);
             primary = current;
         }
         if (vouched) {
             current.vouchedAt = askedAt;
+            members = Stream.concat(
+                            Stream.of(newest.primary.toString()),
+                            views.stream()
+                                    .filter(view -> view.callsHealthy(newest.primary))
+                                    .map(View::id))
+                    .collect(Collectors.toSet());
         }
     }
 
     /** Replaces the Sentinels that were found earlier with those that this one knows. Says if any is new. */
     private CompletableFuture<Boolean> discover(Node informant) {
         return informant.call("SENTINEL", "SENTINELS", name).thenApply(reply -> {
-            Set<Address> known = new HashSet<>(seeds);
+            Set<Address> known = new HashSet<>(seeds.usable());
             known.add(informant.address);
             reply.arrays().forEach(row -> known.add(mapping.apply(address(row.fields()))));
             boolean more = !sentinels.keySet().containsAll(known);
@@ -201,7 +250,7 @@ final class Sentinels extends Topology {
     }
 
     private void add(Address address) {
-        sentinels.computeIfAbsent(address, absent -> new Node(sentinelDialer, address, (node, info) -> {}));
+        sentinels.computeIfAbsent(address, absent -> new Node(sentinelDialer, address));
     }
 
     private static Address address(Map<String, String> fields) {

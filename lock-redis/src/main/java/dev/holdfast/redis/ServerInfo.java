@@ -26,6 +26,15 @@ record ServerInfo(Address address, Map<String, String> fields) {
         return fields.getOrDefault(field, "");
     }
 
+    /** What tells this server process from others; nothing if it does not tell. */
+    String serverId() {
+        return get("run_id").isEmpty() ? get("master_replid") : get("run_id");
+    }
+
+    boolean isReplica() {
+        return get("role").equals("slave");
+    }
+
     /** Refuses a server that is unsafe to lock on, or is not the kind that the URL says. */
     void require(Options options, boolean cluster) {
         if (get("redis_mode").equals("sentinel") || get("server_mode").equals("sentinel")) {
@@ -37,6 +46,10 @@ record ServerInfo(Address address, Map<String, String> fields) {
         if (get("redis_version").matches("([0-5]|6\\.[01])\\..*")) {
             throw refusal("is version " + get("redis_version") + ". Holdfast needs 6.2 or later.");
         }
+        if (get("maxmemory_policy").isEmpty() && !options.acceptsEviction()) {
+            throw refusal("does not show its maxmemory-policy in INFO, so it might evict a lock that is held. Give the"
+                    + " user the ACL in docs/backends/redis.md. To take the risk, set accept-eviction=true.");
+        }
         if (evicts() && !options.acceptsEviction()) {
             throw refusal(eviction() + ". " + NO_EVICTION + " To take the risk, set accept-eviction=true.");
         }
@@ -44,7 +57,7 @@ record ServerInfo(Address address, Map<String, String> fields) {
 
     /** Refuses a replica that a URL names. One that turns into a replica later is only unavailable. */
     void requirePrimary() {
-        if (get("role").equals("slave")) {
+        if (isReplica()) {
             throw refusal("is a replica. Name its primary, or use a redis-sentinel:// URL.");
         }
     }

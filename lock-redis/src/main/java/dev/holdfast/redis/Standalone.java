@@ -17,10 +17,9 @@ import java.util.concurrent.CompletableFuture;
  * that one, and tells the clients that it leaves behind there.
  */
 final class Standalone extends Topology {
-    private final Dialer dialer;
     private final Options options;
     private final Scripts scripts;
-    private volatile Node node;
+    private final Node node;
     private volatile boolean admitted;
     private volatile boolean replicates;
     private volatile String vouchedId = "";
@@ -28,15 +27,17 @@ final class Standalone extends Topology {
     /** Whether only a new connection can vouch for the server. It belongs to the loop. */
     private boolean doubted;
 
+    /** The replication id that the open connection last showed. It belongs to the loop. */
+    private String currentId = "";
+
     /** The replication ids of primaries that have a successor. It belongs to the loop. */
     private final Set<String> deposed = new HashSet<>();
 
-    Standalone(Dialer dialer, Options options, Scripts scripts, Address address) {
-        super(dialer);
-        this.dialer = dialer;
+    Standalone(Target target, Options options, Scripts scripts, Runnable resync) {
+        super(target.data());
         this.options = options;
         this.scripts = scripts;
-        node = new Node(dialer, address, this::admit);
+        node = new Node(target.data(), target.seeds().getFirst(), this::admit, resync);
     }
 
     @Override
@@ -67,45 +68,37 @@ final class Standalone extends Topology {
         }
         long askedAt = config.nanoTime();
         return scripts.replicas(node).thenCompose(seen -> {
+            currentId = seen.id();
             deposed.add(seen.deposedId());
             // The server stops missing a replica after a while, which a client that was away or cut off must not trust.
             doubted |= seen.missesOne()
                     || deposed.contains(seen.id())
                     || (replicates && askedAt - node.vouchedAt > config.lease().toNanos());
             replicates |= seen.replicates();
-            return doubted ? redial(seen.id(), askedAt) : CompletableFuture.completedFuture(vouch(seen, askedAt));
+            return doubted ? redial(askedAt) : CompletableFuture.completedFuture(vouch(seen, askedAt));
         });
     }
 
-    /** Finds out where the address leads now, and moves there. */
-    private CompletableFuture<Boolean> redial(String id, long askedAt) {
-        Node old = node;
-        Node fresh = new Node(dialer, old.address, this::admit);
-        CompletableFuture<Scripts.Replicas> reached = scripts.replicas(fresh).thenApply(seen -> {
-            requireCurrent(fresh, seen.id(), seen.deposedId());
-            return seen;
-        });
-        return reached.handle((seen, error) -> {
-            if (error != null) {
-                fresh.retire();
-                throw Futures.cause(error);
-            }
-            if (seen.id().equals(id)) {
-                fresh.retire();
-            } else {
-                node = fresh;
-                leave(old, id);
-            }
-            return vouch(seen, askedAt);
-        });
+    @Override
+    CompletableFuture<?> followAddresses() {
+        // While it is in doubt, each heartbeat's question to the witness is a dial already.
+        return doubted && replicates ? CompletableFuture.completedFuture(true) : node.followAddress(this::leave);
     }
 
-    private void leave(Node old, String id) {
-        if (deposed.contains(id)) {
-            var _ = scripts.depose(old, id).whenComplete((told, error) -> old.retire());
-        } else {
-            old.retire();
-        }
+    /** Vouches for the server that a new connection reaches. */
+    private CompletableFuture<Boolean> redial(long askedAt) {
+        return node.followAddress(this::leave)
+                .thenCompose(followed -> scripts.replicas(node))
+                .thenApply(seen -> {
+                    requireCurrent(node, seen.id(), seen.deposedId());
+                    return vouch(seen, askedAt);
+                });
+    }
+
+    private CompletableFuture<Reply> leave(Node old) {
+        return !currentId.isEmpty() && deposed.contains(currentId)
+                ? scripts.depose(old, currentId)
+                : scripts.leave(old);
     }
 
     private void requireCurrent(Node reached, String id, String deposedId) {
@@ -117,6 +110,7 @@ final class Standalone extends Topology {
     }
 
     private boolean vouch(Scripts.Replicas seen, long askedAt) {
+        currentId = seen.id();
         vouchedId = seen.id();
         node.vouchedAt = askedAt;
         doubted = seen.missesOne();

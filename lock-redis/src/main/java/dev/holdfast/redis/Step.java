@@ -29,6 +29,7 @@ record Step(char letter, Claim claim, long number, long lastStamp, long attempt)
     static final long RLOCKS_TURN = -3;
     static final long IN_GRACE = -4;
     static final long BEHIND_VOTE = -5;
+    static final long AFTER_EVICTION = -6;
 
     /** Less the count of permits that the name is in use with. */
     static final long MISMATCH = -10;

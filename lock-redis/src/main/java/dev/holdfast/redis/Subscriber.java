@@ -25,6 +25,7 @@ final class Subscriber {
     Subscriber(Node node) {
         this.node = node;
         this.connection = node.dialer.connectSubscriber(node.address);
+        node.closeOnReplacement(this);
         connection.whenComplete((opened, error) -> {
             if (error == null) {
                 opened.setDisconnectedListener(this::close);
@@ -67,7 +68,9 @@ final class Subscriber {
 
             @Override
             public void onMessage(CharSequence channel, Object message) {
-                onMessage.accept(message.toString());
+                if (!ended.isDone()) {
+                    onMessage.accept(message.toString());
+                }
             }
         };
         opened.addListener(name, listener);

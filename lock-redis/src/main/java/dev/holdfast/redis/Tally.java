@@ -31,7 +31,7 @@ record Tally(int held, long token, int waiting, boolean rival, int gone, int inG
                     token = Math.max(token, code);
                 } else if (code == Step.GONE) {
                     gone++;
-                } else if (code == Step.IN_GRACE) {
+                } else if (code == Step.IN_GRACE || code == Step.AFTER_EVICTION) {
                     inGrace++;
                 } else {
                     waiting++;
@@ -57,7 +57,10 @@ record Tally(int held, long token, int waiting, boolean rival, int gone, int inG
     }
 
     Outcome undecided(Claim claim) {
-        return new Outcome.Failed(new LockUnavailableException("No majority of RedLock's servers can answer for "
-                + claim.name() + (inGrace > 0 ? " until the restart-grace of those that restarted has passed" : "")));
+        return new Outcome.Failed(
+                new LockUnavailableException("No majority of RedLock's servers can answer for " + claim.name()
+                        + (inGrace > 0
+                                ? " until the restart-grace of those that are new, restarted or evicted keys has passed"
+                                : "")));
     }
 }

@@ -65,11 +65,12 @@ record Target(
         return new Target(kind, seeds, data, sentinel, path[0], mapping);
     }
 
-    Topology topology(Options options, Scripts scripts) {
+    /** {@code resync} runs whenever later replies may come from another server. */
+    Topology topology(Options options, Scripts scripts, Runnable resync) {
         return switch (kind) {
-            case "sentinel" -> new Sentinels(sentinel, data, options, primaryName, seeds, mapping);
-            case "cluster" -> new Cluster(data, options, scripts, seeds, mapping);
-            default -> new Standalone(data, options, scripts, seeds.get(0));
+            case "sentinel" -> new Sentinels(this, options, scripts, resync);
+            case "cluster" -> new Cluster(this, options, scripts, resync);
+            default -> new Standalone(this, options, scripts, resync);
         };
     }
 

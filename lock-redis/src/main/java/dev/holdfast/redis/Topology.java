@@ -3,6 +3,7 @@ package dev.holdfast.redis;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.StoreConfig;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -43,6 +44,14 @@ abstract class Topology {
 
     /** Asks the witnesses, on the loop. It follows a failover, and sets {@link Node#vouchedAt}. */
     abstract CompletableFuture<Boolean> ask();
+
+    /** Dials the URL's addresses afresh, on the loop, and moves to where they lead now. */
+    abstract CompletableFuture<?> followAddresses();
+
+    /** Which deployment each address of the URL leads to, if it can list several. */
+    Map<String, String> clusters() {
+        return Map.of();
+    }
 
     /** Blocks for the first look at the servers. */
     void open() {

@@ -2,8 +2,8 @@
 -- in one or two calls a name; contended.lua follows it and serves the rest.
 -- ARGV[3] is the lease in ms, ARGV[4] the deployment's traits, ARGV[5] a token that the counter must reach, and ARGV[6]
 -- a letter for each step. Step i has its lock in KEYS[1 + i], its id in ARGV[5 + 2i] and its body in ARGV[6 + 2i].
--- The answer to a step is a token, one of the codes below, or the text of an error.
-local GONE, WAITING, BEHIND_RLOCK, RLOCKS_TURN, IN_GRACE, BEHIND_VOTE, MISMATCH = 0, -1, -2, -3, -4, -5, -10
+-- The answer to a step is a token, one of the codes below or of paused(), or the text of an error.
+local GONE, WAITING, BEHIND_RLOCK, RLOCKS_TURN, BEHIND_VOTE, MISMATCH = 0, -1, -2, -3, -5, -10
 local RELEASE, ENQUEUE, TRY = 82, 69, 84
 local KEYS, ARGV, byte, find = KEYS, ARGV, string.byte, string.find
 local lease, traits, floor, steps = ARGV[3], ARGV[4], tonumber(ARGV[5]), ARGV[6]
@@ -60,7 +60,7 @@ end
 
 if #wanted > 0 and not listeners and call('EXISTS', unpack(rivals)) == 0 then
   look()
-  if not inGrace() then
+  if not paused() then
     local token, taken = nextToken(), {}
     local prefix = digits(token) .. ' 0 '
     for n = 1, #wanted do

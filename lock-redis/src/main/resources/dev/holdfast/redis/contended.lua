@@ -80,7 +80,7 @@ local function settle(key, caller, sweep)
     local _, expiry, mode, body = parse(call('HGET', waitersOf(key), id))
     local live = expiry and expiry > now
     if live then
-      local why = id == RLOCK_TURN and RLOCKS_TURN or inGrace() and IN_GRACE or obstacle(key, mode, sweep)
+      local why = id == RLOCK_TURN and RLOCKS_TURN or paused() or obstacle(key, mode, sweep)
       if why then return why end
       local token = grant(key, id, expiry, mode, body)
       if id ~= caller then tell(id, token) end
@@ -127,7 +127,7 @@ local function permitsInUse(key)
 end
 
 function step.C(key, id)
-  if voting and inGrace() then return IN_GRACE end
+  if voting and paused() then return paused() end
   local why = settle(key, id, true)
   local answer, holds = extend(key, id)
   if holds then return voting and nextToken() or answer end
@@ -135,7 +135,7 @@ function step.C(key, id)
 end
 
 local function claim(key, id, body, place, waits)
-  if inGrace() then return IN_GRACE end
+  if paused() then return paused() end
   if waits and not voting and isShutOut(key, id, body) and call('HEXISTS', waitersOf(key), id) == 0 then
     wait(key, id, renewed, body, nextToken())
     return WAITING

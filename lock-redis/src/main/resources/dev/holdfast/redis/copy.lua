@@ -12,7 +12,10 @@ end
 
 local copy = call('HMGET', key, 'version', 'value')
 local version = tonumber(copy[1] or 0)
-if done and (action == 'write' or action == 'repair') and tonumber(ARGV[5]) > version then
+-- To overrule is to replace the copy of another store, if it still has the version that is given in the writer's place.
+local overruled = action == 'overrule' and copy[1] == writer
+if overruled then save('since', digits(now)) end -- This server knows nothing of our locks, so it must not vote yet.
+if overruled or done and (action == 'write' or action == 'repair') and tonumber(ARGV[5]) > version then
   call('HSET', key, 'version', ARGV[5], 'value', ARGV[6])
   if ARGV[7] == '0' then call('PERSIST', key) else call('PEXPIRE', key, ARGV[7]) end
 end

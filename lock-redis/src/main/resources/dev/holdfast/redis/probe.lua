@@ -1,4 +1,4 @@
--- Returns the ms of grace that are left, the time in µs, and in a Cluster the <probed> of later calls to this node.
+-- Returns for how many more ms nothing is granted, the time in µs, and in a Cluster the <probed> of later calls to this node.
 look()
 local word = ''
 if string.find(ARGV[2], ' ', 1, true) then
@@ -9,6 +9,6 @@ if string.find(ARGV[2], ' ', 1, true) then
     settled = probed(mark) or now
     save('slots', slots, 'settled', digits(settled))
   end
-  word = mark .. digits(math.max(since, settled))
+  word = mark .. digits(math.max(since, settled, evictedAt))
 end
-return {math.max(0, since + grace - now), micros, word}
+return {math.max(0, since + grace - now, evictedAt + evictionWait - now), micros, word}

@@ -27,7 +27,7 @@ if voting then
 
   -- Stamps a vote with the token that a majority chose, which makes it a grant.
   function step.S(key, id, body, token)
-    if inGrace() then return IN_GRACE end
+    if paused() then return paused() end
     local _, offered = vote(key, id)
     if offered > attempt then return GONE end
     local stamp, holds = extend(key, id)

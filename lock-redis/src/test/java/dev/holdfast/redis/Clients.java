@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
+import java.util.logging.Logger;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -41,6 +43,15 @@ final class Clients implements AfterEachCallback {
     /** Connects with the safety settings on, and a short lease. */
     LockClient guarded(String plainUrl) {
         return connect(plainUrl, "lease=" + LEASE, "restart-grace=" + LEASE);
+    }
+
+    /** What the backend logs from now on. */
+    List<String> log() {
+        List<String> logged = new CopyOnWriteArrayList<>();
+        Logger log = Logger.getLogger("dev.holdfast.redis");
+        log.setFilter(entry -> logged.add(entry.getMessage()));
+        add(() -> log.setFilter(null));
+        return logged;
     }
 
     @Override

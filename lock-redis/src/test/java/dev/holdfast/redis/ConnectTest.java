@@ -108,10 +108,12 @@ class ConnectTest {
     }
 
     @Test
-    void aServerThatHidesItsPolicyIsUsed() {
+    void aServerWithoutInfoIsUsedOnlyWithBothSafetyOptionsOff() {
         RedisServer server = clients.add(RedisServer.start("--rename-command", "INFO", ""));
-        assertThat(hold(clients.connect(server.url()), "a").isValid()).isTrue();
-        assertThatThrownBy(() -> clients.connect(server.plainUrl()))
+        assertThat(hold(clients.connect(server.url(), "accept-eviction=true"), "a")
+                        .isValid())
+                .isTrue();
+        assertThatThrownBy(() -> clients.connect(server.plainUrl(), "accept-eviction=true"))
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContaining("a restart would go unnoticed");
     }
@@ -122,7 +124,7 @@ class ConnectTest {
     void aHostWhoseScriptsCannotReadItsReplicationIdIsRefused(String standIn, String cause) {
         RedisServer server =
                 clients.add(RedisServer.start("--rename-command", "INFO", "", "--rename-command", standIn, "INFO"));
-        assertThatThrownBy(() -> clients.connect(server.plainUrl()))
+        assertThatThrownBy(() -> clients.connect(server.plainUrl(), "accept-eviction=true"))
                 .isInstanceOf(LockConfigException.class)
                 .hasMessageContainingAll(cause, "Use a host")
                 .hasMessageNotContaining("ACL");

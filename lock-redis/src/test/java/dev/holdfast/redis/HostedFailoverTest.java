@@ -104,13 +104,9 @@ class HostedFailoverTest {
 
     @Test
     @Tag("long")
-    void aHealthyReplicaCostsNoConnectionsAndADeadOneNoHold() {
+    void aDeadReplicaCostsNoHold() {
         Hold hold = hold(clients.guarded(server.plainUrl()), "a");
-        soon().until(() -> {
-            long before = connections();
-            assertStaysValid(hold, LEASE.dividedBy(2));
-            return connections() == before + 1;
-        });
+        assertStaysValid(hold, LEASE.dividedBy(2));
         replica.kill();
         assertStaysValid(hold, LEASE.plusSeconds(1));
         hold.close();
@@ -165,11 +161,5 @@ class HostedFailoverTest {
                         .contains("port=" + added.port() + ",state=online")
                 && RedisConsole.ask(added, "INFO", "replication").contains("master_link_status:up"));
         return added;
-    }
-
-    private long connections() {
-        String stats = RedisConsole.ask(server.leader(), "INFO", "stats");
-        return Long.parseLong(
-                ServerInfo.parse(Address.parse(server.address()), stats).get("total_connections_received"));
     }
 }

@@ -33,9 +33,9 @@ class OlderServerTest {
                 clients.add(RedisServer.start("--rename-command", "INFO", "")).leader();
         String script = "local _, raised = pcall(function() " + Script.PROBE.text
                 + " end) return type(raised) .. ' ' .. tostring(raised)";
-        assertThat(RedisConsole.ask(replica, "EVAL", script, 1, "state", 1000, ""))
+        assertThat(RedisConsole.ask(replica, "EVAL", script, 1, "state", "1000 0 0", ""))
                 .startsWith("string READONLY");
-        assertThat(RedisConsole.ask(hiding, "EVAL", script, 1, "state", 1000, ""))
+        assertThat(RedisConsole.ask(hiding, "EVAL", script, 1, "state", "1000 0 0", ""))
                 .startsWith("string INFO fails");
     }
 

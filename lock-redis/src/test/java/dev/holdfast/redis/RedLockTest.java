@@ -193,7 +193,7 @@ class RedLockTest {
                 2,
                 "holdfast:state",
                 KEY,
-                0,
+                "0 0 0",
                 "",
                 300_000,
                 "vote",

@@ -25,8 +25,6 @@ import dev.holdfast.testbed.RedisConsole;
 import dev.holdfast.testbed.RedisServer;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -40,10 +38,7 @@ class RestartGraceTest {
 
     @Test
     void connectWaitsOutANewServerAndARestartGivesNoSecondHolder() {
-        List<String> logged = new CopyOnWriteArrayList<>();
-        Logger log = Logger.getLogger("dev.holdfast.redis");
-        log.setFilter(entry -> logged.add(entry.getMessage()));
-        clients.add(() -> log.setFilter(null));
+        List<String> logged = clients.log();
         server.leader().kill();
         long before = System.nanoTime();
         server.leader().start();
@@ -106,7 +101,8 @@ class RestartGraceTest {
         String hiding = "local redis = {call = redis.call, pcall = function(command, section)"
                 + " return (string.gsub(redis.call(command, section), 'run_id', '')) end}\n" + Script.PROBE.text;
         RedisConsole.ask(server.leader(), "HSET", "state", "since", 1, "replid", "earlier", "run", "");
-        List<String> probe = RedisConsole.list(server.leader(), "EVAL", hiding, 1, "state", HOUR.toMillis(), "");
+        List<String> probe =
+                RedisConsole.list(server.leader(), "EVAL", hiding, 1, "state", HOUR.toMillis() + " 0 0", "");
         assertThat(Long.parseLong(probe.get(0))).as("the grace that is left").isPositive();
     }
 
@@ -148,6 +144,44 @@ class RestartGraceTest {
         bare.take(bare.claim("a"));
         RedisConsole.ask(server.leader(), "FLUSHALL");
         assertInGrace(bare.apply(TRY, bare.claim("a")));
+    }
+
+    @Test
+    void anEmptyDatabaseStartsAGraceWhateverTheServersUptime() {
+        BareStore bare = pastItsGrace();
+        RedisConsole.ask(server.leader(), "SWAPDB", 0, 1);
+        soon().until(() -> Setup.statistic(server.leader(), "uptime_in_seconds") > 1);
+        long now = Long.parseLong(RedisConsole.list(server.leader(), "TIME").get(0)) * 1000;
+
+        assertInGrace(bare.apply(TRY, bare.claim("a")));
+        assertThat(Long.parseLong(RedisConsole.ask(server.leader(), "HGET", "holdfast:state", "since")))
+                .isGreaterThanOrEqualTo(now);
+    }
+
+    @Test
+    void aDatabaseThatOtherClientsUsedStartsAGraceWhenItIsSwappedIn() {
+        pastItsGrace().close();
+        RedisConsole.ask(server.leader(), "SWAPDB", 0, 1);
+        new BareStore(server.plainUrl() + "/1").close();
+        // Database 1 is now one that its own clients have used since long ago.
+        RedisConsole.ask(
+                server.leader(), "EVAL", "redis.call('SELECT', 1) redis.call('HSET', 'holdfast:state', 'since', 1)", 0);
+        BareStore bare = pastItsGrace();
+
+        RedisConsole.ask(server.leader(), "SWAPDB", 0, 1);
+        assertInGrace(bare.apply(TRY, bare.claim("a")));
+    }
+
+    @Test
+    void aDatabaseThatWasSwappedOutForAGraceStartsAnotherButASwapOfOthersDoesNot() {
+        BareStore bare = pastItsGrace();
+        RedisConsole.ask(server.leader(), "SWAPDB", 2, 3);
+        bare.take(bare.claim("a"));
+
+        RedisConsole.ask(server.leader(), "HSET", "holdfast:state", "used", 1);
+        RedisConsole.ask(server.leader(), "SWAPDB", 0, 1);
+        RedisConsole.ask(server.leader(), "SWAPDB", 0, 1);
+        assertInGrace(bare.apply(TRY, bare.claim("b")));
     }
 
     @Test

@@ -12,8 +12,6 @@ import dev.holdfast.testbed.RedisCluster;
 import dev.holdfast.testbed.RedisConsole;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.logging.Logger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
@@ -72,14 +70,9 @@ class SlotMoveTest {
 
     @Test
     @Tag("long")
-    void onASettledClusterNeitherAConnectNorASlotsFirstUseWaits() {
-        soon().until(() -> primaries.stream()
-                .map(node -> ServerInfo.parse(Address.parse(node.address()), RedisConsole.ask(node, "INFO")))
-                .allMatch(info -> Integer.parseInt(info.get("uptime_in_seconds")) > Clients.LEASE.toSeconds() + 1));
-        List<String> logged = new CopyOnWriteArrayList<>();
-        Logger log = Logger.getLogger("dev.holdfast.redis");
-        log.setFilter(entry -> logged.add(entry.getMessage()));
-        clients.add(() -> log.setFilter(null));
+    void afterAClustersFirstUseNeitherAConnectNorASlotsFirstUseWaits() {
+        clients.guarded(group.plainUrl()).close();
+        List<String> logged = clients.log();
 
         for (String prefix : List.of("first", "second")) {
             LockClient client = clients.guarded(group.plainUrl() + "?layout=native");
