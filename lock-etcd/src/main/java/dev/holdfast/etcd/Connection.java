@@ -28,6 +28,7 @@ final class Connection {
 
     private final @Nullable Client borrowed;
     private final @Nullable Members members;
+    private final @Nullable ClusterProbe clusterProbe;
     private final ByteSequence probe;
     private final long timeoutNanos;
     private final long patienceNanos;
@@ -36,16 +37,19 @@ final class Connection {
     /** One call of jetcd's. */
     interface Call<T> extends Function<Client, CompletableFuture<T>> {}
 
-    Connection(StoreConfig config, ByteSequence probe, Runnable onSwitch) {
-        this.probe = probe;
+    Connection(StoreConfig config, Layout layout, Runnable onSwitch) {
+        probe = layout.probe();
         timeoutNanos = config.timeout().toNanos();
         patienceNanos = Math.min(timeoutNanos / 3, config.lease().toNanos() / 5);
         borrowed = (Client) config.connection();
         if (borrowed == null) {
-            members = new Members(new Dialer(config), client -> send(client, this::probe), patienceNanos, onSwitch);
+            Dialer dialer = new Dialer(config, onSwitch);
+            members = new Members(dialer, client -> send(client, this::probe), patienceNanos, onSwitch);
+            clusterProbe = new ClusterProbe(dialer, members, layout.cluster(), patienceNanos);
             return;
         }
         members = null;
+        clusterProbe = null;
         for (String option : List.of("tls", "tls-ca", "tls-cert", "tls-key")) {
             if (config.option(option) != null) {
                 throw new LockConfigException("The option " + option
@@ -55,7 +59,15 @@ final class Connection {
     }
 
     CompletableFuture<?> open() {
-        return members == null ? repeatable(this::probe) : members.choose();
+        return members == null || clusterProbe == null
+                ? repeatable(this::probe)
+                : members.choose().thenCompose(chosen -> repeatable(clusterProbe::identify));
+    }
+
+    /** Null for the application's client, which cannot be made to dial. */
+    @Nullable
+    ClusterProbe clusterProbe() {
+        return clusterProbe;
     }
 
     Client client() {

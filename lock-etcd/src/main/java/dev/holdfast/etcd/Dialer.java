@@ -7,6 +7,7 @@ import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.StoreConfig;
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.ClientBuilder;
+import io.grpc.CallCredentials;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.ClientCall;
@@ -18,29 +19,35 @@ import io.netty.handler.ssl.SslContextBuilder;
 import java.io.File;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a jetcd client for one member of a URL: with deadlines, no retries of its own, and no thread hops. */
 final class Dialer {
     private final List<String> endpoints;
+    private final Duration timeout;
+    private final Runnable onReconnect;
+    private final ClientBuilder anonymous;
     private final ClientBuilder template;
+    private volatile @Nullable CallCredentials latestLogin;
 
-    Dialer(StoreConfig config) {
+    Dialer(StoreConfig config, Runnable onReconnect) {
+        this.onReconnect = onReconnect;
         if (!config.path().isEmpty()) {
             throw new LockConfigException("An etcd URL has no path, but that of " + config
                     + " has one. To keep applications apart, write ?namespace=NAME.");
         }
         endpoints = config.endpoints(2379);
-        template = Client.builder()
+        timeout = config.timeout();
+        anonymous = Client.builder()
                 .executorService(MoreExecutors.newDirectExecutorService())
-                .interceptor(new Deadlines(config.timeout()))
-                .interceptor(new OutdatedTokens())
                 .loadBalancerPolicy("pick_first")
                 .waitForReady(false)
                 .retryMaxAttempts(0)
                 .maxInboundMessageSize(Integer.MAX_VALUE)
                 .sslContext(tls(config));
+        template = anonymous.copy();
         String user = config.username() == null ? "" : config.username();
         String password = config.password() == null ? "" : config.password();
         if (user.isEmpty() != password.isEmpty()) {
@@ -58,7 +65,28 @@ final class Dialer {
 
     /** A client that connects at its first call. */
     Client dial(String endpoint) {
-        return template.copy().target(target(endpoint)).build();
+        return build(template, endpoint, options -> {
+            latestLogin = options.getCredentials() == null ? latestLogin : options.getCredentials();
+            return options;
+        });
+    }
+
+    /** A client that uses the token of whichever other one made the latest call. */
+    Client dialWithoutLogin(String endpoint) {
+        CallCredentials login = latestLogin;
+        return build(anonymous, endpoint, options -> options.withCallCredentials(login));
+    }
+
+    boolean hasUser() {
+        return template.user() != null;
+    }
+
+    private Client build(ClientBuilder from, String endpoint, UnaryOperator<CallOptions> login) {
+        return from.copy()
+                .interceptors(
+                        List.of(new Options(timeout, login), new OutdatedTokens(), new Reconnections(onReconnect)))
+                .target(target(endpoint))
+                .build();
     }
 
     /** An endpoint as gRPC's target, for jetcd's resolver. */
@@ -93,10 +121,10 @@ final class Dialer {
     }
 
     /** Ends each call but a watch at the timeout, and has its answer handled on the thread that read it. */
-    private record Deadlines(Duration timeout) implements ClientInterceptor {
+    private record Options(Duration timeout, UnaryOperator<CallOptions> login) implements ClientInterceptor {
         @Override
         public <Q, A> ClientCall<Q, A> interceptCall(MethodDescriptor<Q, A> method, CallOptions options, Channel next) {
-            CallOptions direct = options.withExecutor(MoreExecutors.directExecutor());
+            CallOptions direct = login.apply(options).withExecutor(MoreExecutors.directExecutor());
             boolean endless = method.getFullMethodName().endsWith("/Watch");
             return next.newCall(method, endless ? direct : direct.withDeadlineAfter(timeout.toNanos(), NANOSECONDS));
         }

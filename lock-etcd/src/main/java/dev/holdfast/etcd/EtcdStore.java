@@ -2,6 +2,7 @@ package dev.holdfast.etcd;
 
 import dev.holdfast.Finding;
 import dev.holdfast.LockConfigException;
+import dev.holdfast.LockException;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
@@ -14,7 +15,9 @@ import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.GetOption;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import org.jspecify.annotations.Nullable;
@@ -26,10 +29,12 @@ final class EtcdStore implements LockStore {
     private final Connection connection;
     private final Session session;
     private final Watches watches;
+    private final OwnClaims own;
     private final Claims claims;
     private final Heartbeat heartbeat;
     private final Queues queues;
     private final Records records;
+    private final @Nullable ClusterCheck clusterCheck;
     private final int maxBatch;
 
     private EtcdStore(StoreConfig config, Listener listener, int maxTxnOps) {
@@ -38,15 +43,16 @@ final class EtcdStore implements LockStore {
         // also fit in etcd's 1.5 MiB.
         maxBatch = Math.min(63, (maxTxnOps - 2) / 2);
         layout = new Layout(config.namespace(), config.nativeLayout());
-        connection = new Connection(config, layout.probe(), listener::resync);
-        session = new Session(config, connection, layout);
+        connection = new Connection(config, layout, listener::resync);
+        session = new Session(config, connection, layout, listener::resync, ended -> reportGone(ended, listener));
         watches = new Watches(connection, layout, listener);
-        OwnClaims own = new OwnClaims(config.clientId(), layout, session::fence);
+        own = new OwnClaims(config.clientId(), layout, session::fence);
         queues = new Queues(connection, layout);
         claims = new Claims(config, layout, session, own, watches, queues);
         heartbeat = new Heartbeat(config, connection, layout, session, own, claims, maxBatch);
-
         records = new Records(connection, layout);
+        ClusterProbe probe = connection.clusterProbe();
+        clusterCheck = probe == null ? null : new ClusterCheck(config, probe, listener::resync);
     }
 
     static LockStore open(StoreConfig config, Listener listener) {
@@ -59,10 +65,23 @@ final class EtcdStore implements LockStore {
                     // A JVM's first renewal loads many classes, so it comes before any hold depends on it.
                     .thenCompose(granted -> store.session.renew())
                     .join();
+            if (store.clusterCheck != null) {
+                store.clusterCheck.start(store.lease());
+            }
             return store;
         } catch (CompletionException e) {
             store.close();
             throw Failures.explain(config, e);
+        }
+    }
+
+    /** The client's registration is among these claims, and nothing may be granted on the strength of it. */
+    private void reportGone(Lease ended, Listener listener) {
+        for (OwnClaim claim : own.all()) {
+            OwnClaim.Stored stored = claim.stored();
+            if (stored != null && stored.lease().id == ended.id) {
+                listener.gone(claim.claim.id());
+            }
         }
     }
 
@@ -94,7 +113,9 @@ final class EtcdStore implements LockStore {
     @Override
     public CompletableFuture<List<Outcome>> renew(List<Claim> live) {
         watches.closeIdle();
-        return explained(heartbeat.renew(live));
+        return refusal() == null
+                ? explained(heartbeat.renew(live))
+                : CompletableFuture.completedFuture(Collections.nCopies(live.size(), Outcome.GONE));
     }
 
     @Override
@@ -109,7 +130,19 @@ final class EtcdStore implements LockStore {
 
     @Override
     public CompletableFuture<@Nullable StoredRecord> read(Name key) {
-        return this.<@Nullable StoredRecord>explained(records.read(key));
+        LockException refusal = refusal();
+        return this.<@Nullable StoredRecord>explained(
+                refusal == null ? records.read(key) : CompletableFuture.failedFuture(refusal));
+    }
+
+    /** While there is one, every claim is reported gone, and the engine cannot make the read that it needs to grant. */
+    private @Nullable LockException refusal() {
+        return clusterCheck == null ? null : clusterCheck.refusal();
+    }
+
+    @Override
+    public CompletableFuture<Map<String, String>> clusters() {
+        return clusterCheck == null ? LockStore.super.clusters() : clusterCheck.clusters();
     }
 
     @Override
@@ -159,7 +192,11 @@ final class EtcdStore implements LockStore {
 
     @Override
     public void close() {
+        if (clusterCheck != null) {
+            clusterCheck.close();
+        }
         watches.close();
+        records.close();
         session.close();
         connection.close();
     }

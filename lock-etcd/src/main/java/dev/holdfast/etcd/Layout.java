@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * <pre>
  * locks/NAME/CLIENT-SLOT   "CLAIM-ID MODE DETAILS", on the client's lease
  * sessions/LEASE           the client's fence, on that lease
+ * cluster                  a random value, which tells this cluster from others
  * records/KEY              "SECONDS VALUE", on a lease of its own unless SECONDS is 0
  * </pre>
  *
@@ -123,6 +124,10 @@ final class Layout {
     /** A key that is never written, and that every client may read and delete. */
     ByteSequence probe() {
         return session(0);
+    }
+
+    ByteSequence cluster() {
+        return bytes(root + "cluster");
     }
 
     /** The prefix of all records. */

@@ -70,6 +70,20 @@ final class Members {
         return race.over;
     }
 
+    /** Drops the open connection, though it works. */
+    void reconnect() {
+        Client old;
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            old = current;
+            current = dialer.dial(endpoints().getFirst());
+        }
+        onSwitch.run();
+        old.close();
+    }
+
     /** How long a race is worth waiting for. */
     long raceNanos() {
         return HEAD_START_NANOS + patienceNanos;
@@ -137,10 +151,12 @@ final class Members {
                     current = runner;
                 }
             }
+            if (switched && !first) {
+                onSwitch.run();
+            }
             over.complete(null);
             if (switched && !first) {
                 incumbent.close();
-                onSwitch.run();
             }
         }
 
@@ -161,8 +177,6 @@ final class Members {
     }
 
     private static void onNewThread(Runnable task) {
-        Thread thread = new Thread(task, "holdfast-etcd-connect");
-        thread.setDaemon(true);
-        thread.start();
+        Thread.ofPlatform().name("holdfast-etcd-connect").daemon().start(task);
     }
 }

@@ -9,6 +9,8 @@ import dev.holdfast.spi.StoredRecord;
 import io.etcd.jetcd.ByteSequence;
 import io.etcd.jetcd.KeyValue;
 import io.etcd.jetcd.kv.GetResponse;
+import io.etcd.jetcd.op.Cmp;
+import io.etcd.jetcd.op.CmpTarget;
 import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.DeleteOption;
 import io.etcd.jetcd.options.GetOption;
@@ -25,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Records. A lease is etcd's only clock, so a record that expires has one of its own. The server lengthens a short lease
  * and revokes it late, so the value also says how many seconds the record lasts, and a reader counts those off the lease.
+ * The {@link RecordTimer} takes care of what a lease cannot count.
  */
 final class Records {
     /** This many of the largest records fit in gRPC's usual 4 MiB. */
@@ -34,6 +37,7 @@ final class Records {
 
     private final Connection connection;
     private final Layout layout;
+    private final RecordTimer timer = new RecordTimer();
 
     /** A key as it was read: its record, unless absent or expired, its mod revision and its lease. */
     private record Found(@Nullable StoredRecord record, long revision, long lease) {}
@@ -67,28 +71,46 @@ final class Records {
                     expected, found.record() == null ? null : found.record().value())) {
                 return completedFuture(false);
             }
-            long seconds = value == null || life == null ? 0 : Math.max(1, secondsRoundedUp(life));
-            return leaseFor(seconds).thenCompose(lease -> {
-                Op write = value == null
-                        ? Op.delete(key, DeleteOption.DEFAULT)
-                        : Op.put(
-                                key,
-                                Layout.bytes(seconds + " " + value),
-                                PutOption.builder().withLeaseId(lease).build());
-                return connection
-                        .once(client -> client.getKVClient()
-                                .txn()
-                                .If(Txns.modifiedAt(key, found.revision()))
-                                .Then(write)
-                                .commit())
-                        .thenCompose(reply -> {
-                            discard(reply.isSucceeded() ? found.lease() : lease);
-                            // A write that came between may have left the expected value.
-                            return reply.isSucceeded()
-                                    ? completedFuture(true)
-                                    : compareAndSet(name, expected, value, life);
-                        });
-            });
+            // A write that came between may have left the expected value.
+            return write(key, value, life, found.lease(), Txns.modifiedAt(key, found.revision()))
+                    .thenCompose(
+                            written -> written ? completedFuture(true) : compareAndSet(name, expected, value, life));
+        });
+    }
+
+    void close() {
+        timer.close();
+    }
+
+    /** Replaces a record, or deletes it for a null value, and says whether the conditions held. */
+    private CompletableFuture<Boolean> write(
+            ByteSequence key, @Nullable String value, @Nullable Duration life, long oldLease, Cmp... conditions) {
+        long seconds = value == null || life == null ? 0 : Math.max(1, secondsRoundedUp(life));
+        ByteSequence text = Layout.bytes(seconds + " " + value);
+        return leaseFor(seconds).thenCompose(lease -> {
+            Op write = value == null
+                    ? Op.delete(key, DeleteOption.DEFAULT)
+                    : Op.put(key, text, PutOption.builder().withLeaseId(lease).build());
+            return connection
+                    .once(client -> client.getKVClient()
+                            .txn()
+                            .If(conditions)
+                            .Then(write)
+                            .commit())
+                    .thenApply(reply -> {
+                        discard(reply.isSucceeded() ? oldLease : lease);
+                        if (reply.isSucceeded() && value != null && life != null) {
+                            // The revision alone could match in a cluster that has replaced this one.
+                            Cmp sameText = new Cmp(key, Cmp.Op.EQUAL, CmpTarget.value(text));
+                            Cmp sameRevision =
+                                    Txns.modifiedAt(key, reply.getHeader().getRevision());
+                            timer.schedule(
+                                    life,
+                                    left -> write(
+                                            key, left.isZero() ? null : value, left, lease, sameText, sameRevision));
+                        }
+                        return reply.isSucceeded();
+                    });
         });
     }
 

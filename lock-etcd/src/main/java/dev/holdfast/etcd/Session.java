@@ -12,12 +12,14 @@ import io.etcd.jetcd.op.Cmp;
 import io.etcd.jetcd.op.CmpTarget;
 import io.etcd.jetcd.op.Op;
 import io.etcd.jetcd.options.GetOption;
+import io.etcd.jetcd.options.LeaseOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p><b>A Txn that went unanswered cannot land after a later one.</b> Each Txn belongs to an epoch, and runs only if the
  * session key holds no higher one. An unknown outcome starts a new epoch, which the next Txn stores.
+ *
+ * <p><b>Another cluster grants nothing unannounced.</b> It has no session key, so no Txn runs there before a new lease is
+ * taken, and the engine hears of that first. This holds on the application's client too, and behind a proxy.
  */
 final class Session {
     /** Sorts above every epoch. */
@@ -42,16 +47,25 @@ final class Session {
     private final StoreConfig config;
     private final Connection connection;
     private final Layout layout;
+    private final Runnable onNewLease;
+    private final Consumer<Lease> onLeaseEnded;
     private final AtomicLong epoch = new AtomicLong();
     private final AtomicLong fastest = new AtomicLong(Long.MAX_VALUE);
 
     private volatile @Nullable Lease current;
     private volatile @Nullable CompletableFuture<Lease> replacing;
 
-    Session(StoreConfig config, Connection connection, Layout layout) {
+    Session(
+            StoreConfig config,
+            Connection connection,
+            Layout layout,
+            Runnable onNewLease,
+            Consumer<Lease> onLeaseEnded) {
         this.config = config;
         this.connection = connection;
         this.layout = layout;
+        this.onNewLease = onNewLease;
+        this.onLeaseEnded = onLeaseEnded;
     }
 
     Duration ttl() {
@@ -225,7 +239,22 @@ final class Session {
                         .If(Txns.createdAt(lease.key, 0))
                         .Then(then.toArray(new Op[0]))
                         .commit())
-                .thenApply(installed -> lease);
+                .thenCompose(installed -> old == null
+                        ? completedFuture(lease)
+                        : announceAfter(old).thenApply(told -> lease));
+    }
+
+    /** Tells of a new lease before anything is granted on it, and of the old one's end if it has been revoked. */
+    private CompletableFuture<?> announceAfter(Lease old) {
+        return connection
+                .repeatable(client -> client.getLeaseClient().timeToLive(old.id, LeaseOption.DEFAULT))
+                .handle((reply, failure) -> {
+                    if (failure == null && reply.getGrantedTTL() == 0) {
+                        onLeaseEnded.accept(old);
+                    }
+                    onNewLease.run();
+                    return true;
+                });
     }
 
     private static ByteSequence epochValue(long epoch) {

@@ -62,6 +62,7 @@ class EtcdFaultTest extends OneServerTest {
                 assertThat(lastClaim("revoked").getLease()).isNotEqualTo(revoked);
                 assertThat(second.token()).isGreaterThan(first.token());
                 assertThat(holder.lock("revoked").tryAcquire()).isEmpty();
+                Waits.staysValid(second, Duration.ofSeconds(1));
             }
         }
     }

@@ -13,6 +13,7 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockException;
+import dev.holdfast.tck.FaultProxy;
 import dev.holdfast.testbed.Certificates;
 import dev.holdfast.testbed.EtcdServer;
 import dev.holdfast.testbed.EtcdTlsServer;
@@ -23,6 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** TLS, client certificates, users and their privileges. Tokens last one second unused. */
@@ -111,6 +113,37 @@ class EtcdSecurityTest {
                 .hasMessageContaining("username and password")
                 .hasMessageNotContaining("hunter2")
                 .hasNoCause();
+    }
+
+    @Test
+    void aPasswordThatChangesUnderARunningClientShowsTheServersRefusal() {
+        server.administer("user", "add", "rotated", "--new-user-password=hunter2");
+        server.administer("user", "grant-role", "rotated", USER);
+        try (LockClient client =
+                LockClient.connect("etcd://rotated:hunter2@" + address + "?" + server.tlsOptions("nobody"))) {
+            server.administer("user", "delete", "rotated");
+            server.administer("user", "add", "rotated", "--new-user-password=another");
+            Waits.eventually()
+                    .untilAsserted(() -> assertThatThrownBy(
+                                    () -> client.lock("rotated").tryAcquire())
+                            .hasMessageContaining("authentication failed")
+                            .hasMessageNotContaining("hunter2"));
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void aCertificateThatIsRefusedAfterAReconnectShowsInTheMessage() {
+        try (EtcdTlsServer ofAnotherAuthority = EtcdTlsServer.start();
+                FaultProxy proxy = FaultProxy.to(address);
+                LockClient client = LockClient.connect(server.url().replace(address, proxy.endpoint()))) {
+            proxy.moveTo(ofAnotherAuthority.leader().address());
+            proxy.reset();
+            Waits.eventually()
+                    .untilAsserted(() -> assertThatThrownBy(
+                                    () -> client.lock("reconnected").tryAcquire())
+                            .hasMessageContaining("Set tls-ca"));
+        }
     }
 
     @Test
