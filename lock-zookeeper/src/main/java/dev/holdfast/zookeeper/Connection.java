@@ -7,29 +7,32 @@ import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoreConfig;
+import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.Proxy;
+import java.net.Socket;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.WeakHashMap;
 import java.util.concurrent.locks.LockSupport;
+import javax.net.ssl.SSLHandshakeException;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.imps.CuratorFrameworkState;
 import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ConnectStringParser;
-import org.apache.zookeeper.client.HostProvider;
-import org.apache.zookeeper.client.StaticHostProvider;
 import org.apache.zookeeper.client.ZKClientConfig;
 import org.jspecify.annotations.Nullable;
 
 /** The Curator client, ours or the application's. Curator replaces a session that has ended. */
 final class Connection {
-    private static final int DEFAULT_PORT = 2181;
+    static final int DEFAULT_PORT = 2181;
+
+    private static final System.Logger LOG = System.getLogger(Connection.class.getName());
 
     /** The server does not limit its replies, and a client that meets one over its own limit drops the connection. */
     private static final int MAX_REPLY_BYTES = 64 << 20;
@@ -85,15 +88,64 @@ final class Connection {
                 .ensembleTracker(false)
                 .zookeeperFactory((servers, timeout, watcher, readOnly) -> {
                     long born = config.nanoTime();
-                    ZooKeeper handle = new ZooKeeper(servers, timeout, watcher, false, new Hosts(servers), settings);
+                    Hosts hosts = new Hosts(new ConnectStringParser(servers).getServerAddresses(), config.lease());
+                    ZooKeeper handle = new ZooKeeper(servers, timeout, watcher, false, hosts, settings);
                     births.put(handle, born);
                     return handle;
                 });
         if (user != null) {
-            builder.authorization("digest", (user + ":" + password).getBytes(UTF_8))
+            builder.authorization("digest", digest(config))
                     .aclProvider(Namespace.privateTo(new Layout(base, config.namespace(), false).root()));
         }
         return builder.build();
+    }
+
+    static byte[] digest(StoreConfig config) {
+        return (config.username() + ":" + config.password()).getBytes(UTF_8);
+    }
+
+    /** A socket to one server, with our own client's TLS. Connecting and each read take at most the timeout. */
+    Socket dial(InetSocketAddress server) throws IOException {
+        int millis = (int) config.timeout().toMillis();
+        Socket plain = new Socket(Proxy.NO_PROXY);
+        try {
+            plain.connect(new InetSocketAddress(server.getHostString(), server.getPort()), millis);
+            plain.setSoTimeout(millis);
+            return tls == null ? plain : tls.secure(plain, server);
+        } catch (IOException e) {
+            plain.close();
+            throw e;
+        }
+    }
+
+    /** Drops our own connection, and keeps its session. It may block. */
+    void reconnect() {
+        ZooKeeper handle = handle();
+        try {
+            if (handle != null && handle.getState().isConnected()) {
+                handle.updateServerList(connectString());
+                // The client notices that the socket is closed when it next has something to send.
+                handle.sync("/", (rc, path, context) -> {}, null);
+            }
+        } catch (IOException e) {
+            LOG.log(System.Logger.Level.DEBUG, "Could not leave a ZooKeeper server", e);
+        }
+    }
+
+    /**
+     * A time that the servers' tick does not exceed. They do not tell it, but grant no session of less than two ticks. So
+     * this asks for half of a session's timeout, which shows whether that is four ticks or more.
+     */
+    Duration longestTick(ZooKeeper handle) {
+        Duration timeout = Duration.ofMillis(handle.getSessionTimeout());
+        try (ShortSession session = new ShortSession(connectString(), timeout.dividedBy(2), handle.getClientConfig())) {
+            return session.grantedTimeout(timeout)
+                    .completeOnTimeout(timeout, config.timeout().toMillis(), MILLISECONDS)
+                    .join()
+                    .dividedBy(2);
+        } catch (IOException e) {
+            return timeout.dividedBy(2);
+        }
     }
 
     CuratorFramework curator() {
@@ -121,7 +173,11 @@ final class Connection {
     }
 
     private ConnectStringParser address() {
-        return new ConnectStringParser(curator.getZookeeperClient().getCurrentConnectionString());
+        return new ConnectStringParser(connectString());
+    }
+
+    private String connectString() {
+        return curator.getZookeeperClient().getCurrentConnectionString();
     }
 
     /** Curator's current handle, which may have ended; null if it has none. */
@@ -148,12 +204,25 @@ final class Connection {
             return;
         }
         if (tls != null) {
-            tls.explain(config, servers().get(0));
+            checkHandshake();
         }
         throw new LockUnavailableException(
                 "Cannot reach ZooKeeper at " + config + " within " + millis + " ms. Check the"
                         + " address, that a majority of the servers is up, and that tls=true is set if and only if the port"
                         + " is a secure one.");
+    }
+
+    /** Throws if a TLS handshake fails. The ZooKeeper client only logs why, and tries again for ever. */
+    private void checkHandshake() {
+        try (Socket socket = dial(servers().getFirst())) {
+            socket.setSoTimeout((int) Math.min(1000, config.timeout().toMillis()));
+            // In TLS 1.3 the server's verdict on our certificate comes after the handshake.
+            socket.getInputStream().read();
+        } catch (SSLHandshakeException e) {
+            throw new LockConfigException(Tls.explain(config, e));
+        } catch (IOException ignored) {
+            // Not a matter of certificates.
+        }
     }
 
     /**
@@ -165,9 +234,8 @@ final class Connection {
             return;
         }
         ZooKeeper handle = handle();
-        Thread closer = new Thread(curator::close, "holdfast-zookeeper-close");
-        closer.setDaemon(true);
-        closer.start();
+        Thread closer =
+                Thread.ofPlatform().name("holdfast-zookeeper-close").daemon().start(curator::close);
         long deadline = System.nanoTime() + closeWait().toNanos();
         while (handle != null && handle.getState().isConnected() && System.nanoTime() - deadline < 0) {
             LockSupport.parkNanos(500_000);
@@ -179,36 +247,5 @@ final class Connection {
 
     Duration closeWait() {
         return Collections.min(List.of(config.timeout(), Duration.ofSeconds(1)));
-    }
-
-    /** The usual rotation, without its second of sleep after each round, which would come out of the holds' time. */
-    private static final class Hosts implements HostProvider {
-        private static final long ROUND_PAUSE_MILLIS = 50;
-
-        private final StaticHostProvider rotation;
-
-        Hosts(String servers) {
-            rotation = new StaticHostProvider(new ConnectStringParser(servers).getServerAddresses());
-        }
-
-        @Override
-        public int size() {
-            return rotation.size();
-        }
-
-        @Override
-        public InetSocketAddress next(long spinDelay) {
-            return rotation.next(Math.min(spinDelay, ROUND_PAUSE_MILLIS));
-        }
-
-        @Override
-        public void onConnected() {
-            rotation.onConnected();
-        }
-
-        @Override
-        public boolean updateServerList(Collection<InetSocketAddress> servers, InetSocketAddress current) {
-            return rotation.updateServerList(servers, current);
-        }
     }
 }

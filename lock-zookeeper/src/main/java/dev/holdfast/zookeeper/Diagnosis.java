@@ -57,11 +57,8 @@ final class Diagnosis {
 
     /** Asks each server for its version and role. The library's call blocks, so each gets a thread. */
     static CompletableFuture<List<Finding>> servers(Connection connection, Duration timeout) {
-        Executor threads = task -> {
-            Thread thread = new Thread(task, "holdfast-zookeeper-diagnose");
-            thread.setDaemon(true);
-            thread.start();
-        };
+        Executor threads =
+                Thread.ofPlatform().name("holdfast-zookeeper-diagnose").daemon()::start;
         return Futures.each(
                 connection.servers(),
                 server -> CompletableFuture.supplyAsync(

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.holdfast.spi.StoreConfig;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.zookeeper.AsyncCallback.MultiCallback;
@@ -127,18 +128,33 @@ final class Session {
         handle.sync("/", (rc, path, context) -> {}, null);
     }
 
-    /** Counts an ensemble's members, and tells the lease. A standalone server has none. */
-    CompletableFuture<Integer> members() {
+    /**
+     * An ensemble's servers.
+     *
+     * @param count 0 for a standalone server
+     * @param hasObservers whether some of them do not vote
+     */
+    record Members(int count, boolean hasObservers) {}
+
+    /** Reads the ensemble's configuration, and tells the lease. */
+    CompletableFuture<Members> members(long longestTickNanos) {
         Call<Data> call = new Call<>(ZooDefs.CONFIG_NODE, false);
         handle.getConfig(false, (rc, p, context, bytes, stat) -> call.answer(rc, data(bytes, stat)), null);
         return call.reply.thenApply(reply -> {
-            long count = new String(reply.get().bytes(), UTF_8)
+            List<String> servers = new String(reply.get().bytes(), UTF_8)
                     .lines()
                     .filter(line -> line.startsWith("server."))
-                    .count();
-            lease.standalone(count == 0);
-            return (int) count;
+                    .toList();
+            boolean hasObservers = servers.stream().anyMatch(line -> line.contains(":observer"));
+            lease.standalone(servers.isEmpty());
+            lease.observerDelay(hasObservers ? longestTickNanos : 0);
+            return new Members(servers.size(), hasObservers);
         });
+    }
+
+    /** How long a request may take to be reported to an ensemble's leader. */
+    Duration reportDelay() {
+        return Duration.ofNanos(lease.reportDelay(timeout));
     }
 
     private final class Call<T> {

@@ -12,6 +12,9 @@ import java.util.concurrent.TimeUnit;
  * most a quarter of the timeout, and may die first. So in an ensemble a write does not vouch for itself, but for the
  * requests that were answered a quarter of the timeout before it was sent. Connecting does reach the leader at once, so
  * a write also vouches for any moment before the current connection was made.
+ *
+ * <p>An observer may report through a follower, which takes another half tick. With observers, the delay is therefore a
+ * whole tick: half the timeout, unless the tick is known to be shorter.
  */
 final class SessionLease {
     private static final int SAMPLES_PER_TIMEOUT = 100;
@@ -22,6 +25,7 @@ final class SessionLease {
     private long beforeConnect;
     private long heardOf;
     private boolean standalone;
+    private long observerDelay;
 
     /**
      * Starts with nothing proven.
@@ -35,6 +39,16 @@ final class SessionLease {
 
     void standalone(boolean standalone) {
         this.standalone = standalone;
+    }
+
+    /** Sets the longest that a tick may be, where there are observers, and otherwise 0. */
+    void observerDelay(long nanos) {
+        observerDelay = nanos;
+    }
+
+    /** How long a contact may take to reach an ensemble's leader. */
+    long reportDelay(long timeout) {
+        return Math.clamp(observerDelay, timeout / 4, timeout / 2);
     }
 
     /** A server answered a request. */
@@ -56,7 +70,7 @@ final class SessionLease {
     /** A write was confirmed. */
     void committed(long sent, long timeout) {
         heardOf = later(heardOf, standalone ? sent : beforeConnect);
-        long reported = sent - timeout / 4;
+        long reported = sent - reportDelay(timeout);
         while (!unreported.isEmpty() && unreported.element().answered - reported <= 0) {
             heardOf = later(heardOf, unreported.remove().sent);
         }

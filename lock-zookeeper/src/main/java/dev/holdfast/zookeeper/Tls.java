@@ -62,28 +62,20 @@ final class Tls {
         }
     }
 
-    /** Throws if a handshake fails. The ZooKeeper client only logs why, and tries again for ever. */
-    void explain(StoreConfig config, InetSocketAddress server) {
-        int millis = (int) Math.min(1000, config.timeout().toMillis());
-        try (Socket plain = new Socket()) {
-            plain.connect(new InetSocketAddress(server.getHostString(), server.getPort()), millis);
-            plain.setSoTimeout(millis);
-            try (SSLSocket socket = (SSLSocket)
-                    context.getSocketFactory().createSocket(plain, server.getHostString(), server.getPort(), true)) {
-                SSLParameters parameters = socket.getSSLParameters();
-                parameters.setEndpointIdentificationAlgorithm("HTTPS");
-                socket.setSSLParameters(parameters);
-                socket.startHandshake();
-                // In TLS 1.3 the server's verdict on our certificate comes after the handshake.
-                socket.getInputStream().read();
-            }
-        } catch (SSLHandshakeException e) {
-            throw new LockConfigException("The TLS handshake with ZooKeeper at " + config + " failed: "
-                    + reason(config, e) + ". Check that the port is the secure one, that " + AUTHORITY + " signed the"
-                    + " server's certificate for this host name, and that the server trusts " + KEY_STORE + ".");
-        } catch (IOException ignored) {
-            // Not a matter of certificates.
-        }
+    /** Puts TLS on a connection. The handshake comes with the first read or write. */
+    Socket secure(Socket plain, InetSocketAddress server) throws IOException {
+        SSLSocket socket = (SSLSocket)
+                context.getSocketFactory().createSocket(plain, server.getHostString(), server.getPort(), true);
+        SSLParameters parameters = socket.getSSLParameters();
+        parameters.setEndpointIdentificationAlgorithm("HTTPS");
+        socket.setSSLParameters(parameters);
+        return socket;
+    }
+
+    static String explain(StoreConfig config, SSLHandshakeException failure) {
+        return "The TLS handshake with ZooKeeper at " + config + " failed: " + reason(config, failure)
+                + ". Check that the port is the secure one, that " + AUTHORITY + " signed the server's certificate for"
+                + " this host name, and that the server trusts " + KEY_STORE + ".";
     }
 
     private static String reason(StoreConfig config, Throwable failure) {

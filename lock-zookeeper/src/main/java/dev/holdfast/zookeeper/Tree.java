@@ -55,6 +55,11 @@ final class Tree {
         return barrier;
     }
 
+    /** Commits a barrier, and reads the root that it wrote. */
+    CompletableFuture<Stat> writeRoot() {
+        return barrier().thenCompose(now -> session.stat(layout.root())).thenApply(Reply::get);
+    }
+
     private void sendBarrier() {
         CompletableFuture<Long> barrier = nextBarrier;
         if (barrier == null || barrierInFlight) {

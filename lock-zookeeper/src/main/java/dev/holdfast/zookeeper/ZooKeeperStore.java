@@ -15,12 +15,15 @@ import dev.holdfast.spi.StoreConfig;
 import dev.holdfast.spi.StoredClaim;
 import dev.holdfast.spi.StoredRecord;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLHandshakeException;
 import org.apache.curator.framework.state.ConnectionState;
 import org.apache.curator.framework.state.ConnectionStateListener;
 import org.apache.zookeeper.ZooKeeper;
@@ -38,11 +41,14 @@ final class ZooKeeperStore implements LockStore {
     private final Claims claims;
     private final Records records;
     private final ConnectionStateListener onStateChange = (client, state) -> serial.execute(() -> stateChanged(state));
+    private final @Nullable ClusterProbe probe;
+    private final @Nullable ClusterCheck clusterCheck;
     private Tree tree;
     private @Nullable Pulse pulse;
     private boolean closed;
     private boolean mayHaveNodes;
     private volatile Duration lease;
+    private volatile long longestTickNanos = Long.MAX_VALUE;
 
     private ZooKeeperStore(StoreConfig config, Connection connection, Listener listener, Layout layout, List<ACL> acl) {
         this.config = config;
@@ -58,6 +64,10 @@ final class ZooKeeperStore implements LockStore {
         }
         this.tree = treeOf(handle);
         this.lease = config.lease();
+        this.probe = connection.isOwn()
+                ? new ClusterProbe(config, connection, layout.root(), () -> call(Tree::writeRoot))
+                : null;
+        this.clusterCheck = probe == null ? null : new ClusterCheck(config, probe, listener::resync);
     }
 
     static LockStore open(StoreConfig config, Listener listener) {
@@ -69,18 +79,7 @@ final class ZooKeeperStore implements LockStore {
             Layout layout = new Layout(connection.base(), config.namespace(), config.nativeLayout());
             List<ACL> acl = result(Namespace.acl(connection.curator(), layout.root(), config.toString()), config);
             store = new ZooKeeperStore(config, connection, listener, layout, acl);
-            result(store.serial.submit(store::start), config);
-            if (!connection.isOwn() && store.pulse != null) {
-                // Nothing shows when the leader last heard of a borrowed session, until a contact of ours is old
-                // enough.
-                long millis = store.lease.toMillis() * 3 / 10;
-                System.getLogger(ZooKeeperStore.class.getName())
-                        .log(
-                                System.Logger.Level.INFO,
-                                "Waiting " + millis + " ms, until the ensemble's leader is sure"
-                                        + " to have heard from the application's ZooKeeper session");
-                Thread.sleep(millis);
-            }
+            store.start();
             opened = true;
             return store;
         } catch (InterruptedException e) {
@@ -105,20 +104,37 @@ final class ZooKeeperStore implements LockStore {
         }
     }
 
-    private CompletableFuture<Boolean> start() {
+    private void start() throws InterruptedException {
         connection.curator().getConnectionStateListenable().addListener(onStateChange);
-        return survey().thenCombine(Namespace.checkRights(tree), (members, allowed) -> members)
-                .thenCompose(members -> Namespace.furnish(tree));
+        Session.Members members = result(
+                call(now -> survey().thenCombine(Namespace.checkRights(now), (found, allowed) -> found)
+                        .thenCompose(found -> Namespace.furnish(now).thenApply(made -> found))),
+                config);
+        if (members.hasObservers()) {
+            longestTickNanos = connection.longestTick(tree.session().handle()).toNanos();
+            result(call(now -> survey()), config);
+        }
+        if (clusterCheck != null) {
+            clusterCheck.start(lease);
+        } else if (members.count() > 0) {
+            // Nothing shows when the leader last heard of a borrowed session, until a contact of ours is old enough.
+            Duration wait = tree.session().reportDelay().plus(lease.dividedBy(20));
+            System.getLogger(ZooKeeperStore.class.getName())
+                    .log(
+                            System.Logger.Level.INFO,
+                            "Waiting " + wait.toMillis() + " ms, until the ensemble's leader is sure"
+                                    + " to have heard from the application's ZooKeeper session");
+            Thread.sleep(wait);
+        }
     }
 
     /** Learns what kind of server this connection reached, and what it granted. */
-    private CompletableFuture<Integer> survey() {
+    private CompletableFuture<Session.Members> survey() {
         Session session = tree().session();
-        return session.members().thenApply(members -> {
+        return session.members(longestTickNanos).thenApply(members -> {
             lease = Duration.ofMillis(session.handle().getSessionTimeout());
-            if (members > 0 && pulse == null && !closed) {
-                boolean mayMove = connection.isOwn() && connection.servers().size() > 1;
-                pulse = new Pulse(serial, this::tree, lease, mayMove);
+            if (members.count() > 0 && pulse == null && !closed) {
+                pulse = new Pulse(serial, this::tree, connection, lease);
             }
             return members;
         });
@@ -135,6 +151,8 @@ final class ZooKeeperStore implements LockStore {
             ZooKeeper handle = connection.handle();
             if (handle != null && !handle.equals(session.handle())) {
                 tree = treeOf(handle);
+                // A new session can be with another ensemble, and Curator's notice could come after its first reply.
+                listener.resync();
             }
             claims.sessionEnded(session);
         }
@@ -157,7 +175,13 @@ final class ZooKeeperStore implements LockStore {
             if (closed) {
                 throw new LockUnavailableException("The connection to ZooKeeper at " + config + " is closed");
             }
-            return work.apply(tree());
+            Tree now = tree();
+            SSLHandshakeException failure =
+                    probe == null || now.session().handle().getState().isConnected() ? null : probe.handshakeFailure();
+            if (failure != null) {
+                throw new LockUnavailableException(Tls.explain(config, failure));
+            }
+            return work.apply(now);
         });
     }
 
@@ -168,6 +192,9 @@ final class ZooKeeperStore implements LockStore {
 
     @Override
     public CompletableFuture<List<Outcome>> renew(List<Claim> renewed) {
+        if (refusal() != null) {
+            return completedFuture(Collections.nCopies(renewed.size(), Outcome.GONE));
+        }
         return call(now -> claims.renew(now, renewed).thenApply(outcomes -> {
             records.sweepIfDue(now);
             return outcomes;
@@ -186,7 +213,19 @@ final class ZooKeeperStore implements LockStore {
 
     @Override
     public CompletableFuture<@Nullable StoredRecord> read(Name key) {
-        return this.<@Nullable StoredRecord>call(now -> records.read(now, key));
+        LockException refusal = refusal();
+        return this.<@Nullable StoredRecord>call(
+                now -> refusal == null ? records.read(now, key) : CompletableFuture.failedFuture(refusal));
+    }
+
+    /** While there is one, every claim is reported gone, and the engine cannot make the read that it needs to grant. */
+    private @Nullable LockException refusal() {
+        return clusterCheck == null ? null : clusterCheck.refusal();
+    }
+
+    @Override
+    public CompletableFuture<Map<String, String>> clusters() {
+        return clusterCheck == null ? LockStore.super.clusters() : clusterCheck.clusters();
     }
 
     @Override
@@ -234,7 +273,7 @@ final class ZooKeeperStore implements LockStore {
                         (members, findings) -> Stream.concat(
                                         findings.stream(),
                                         Stream.of(
-                                                Diagnosis.members(members),
+                                                Diagnosis.members(members.count()),
                                                 Diagnosis.session(config.lease(), lease, connection.isOwn()),
                                                 Diagnosis.privileges(acl, layout.root())))
                                 .toList());
@@ -242,6 +281,9 @@ final class ZooKeeperStore implements LockStore {
 
     @Override
     public void close() {
+        if (clusterCheck != null) {
+            clusterCheck.close();
+        }
         CompletableFuture<Boolean> cleared = serial.submit(() -> {
             if (closed) {
                 return completedFuture(true);

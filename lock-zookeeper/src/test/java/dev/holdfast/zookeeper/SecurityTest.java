@@ -94,6 +94,40 @@ class SecurityTest {
     }
 
     @Test
+    void aPasswordThatChangesUnderARunningClientShowsTheServersRefusal() throws Exception {
+        String base = provision(acl(ZooDefs.Perms.ALL, "shop", PASSWORD));
+        try (LockClient locks = as("shop", PASSWORD, base).build()) {
+            operator.curator
+                    .setACL()
+                    .withACL(List.of(acl(ZooDefs.Perms.ALL, "shop", "another")))
+                    .forPath(base + "/holdfast/" + space);
+            eventually()
+                    .untilAsserted(() -> assertThatThrownBy(
+                                    () -> locks.lock("a").tryAcquire().ifPresent(Hold::close))
+                            .hasMessageContainingAll("NOAUTH", "username and password"));
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void aCertificateThatIsRefusedAfterAReconnectShowsInTheMessage() {
+        try (Certificates others = Certificates.create();
+                ZooKeeperTlsServer ofAnotherAuthority = ZooKeeperTlsServer.start(others, others.server());
+                FaultProxy proxy = FaultProxy.to(secure.address());
+                LockClient locks = LockClient.builder()
+                        .url(secure.url().replace(secure.address(), proxy.endpoint()))
+                        .namespace(space)
+                        .build()) {
+            proxy.moveTo(ofAnotherAuthority.address());
+            proxy.reset();
+            eventually()
+                    .untilAsserted(
+                            () -> assertThatThrownBy(() -> locks.lock("a").tryAcquire())
+                                    .hasMessageContainingAll("TLS handshake", "tls-ca"));
+        }
+    }
+
+    @Test
     void aDigestUsersNodesAreClosedToOthers() throws Exception {
         try (LockClient locks = as("shop", PASSWORD, "").build();
                 Hold held = locks.lock("a").acquire(LONG)) {

@@ -6,6 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SessionLeaseTest {
     private static final long TIMEOUT = 10_000;
@@ -49,14 +51,19 @@ class SessionLeaseTest {
         }
     }
 
-    /** A follower reports each half tick, and may die right after any reply. The clock passes its own overflow. */
-    @Test
-    void neverOutlastsWhatTheLeaderHasHeard() {
+    /**
+     * A member reports each half tick, and may die right after any reply. An observer's report waits for a follower's. The
+     * clock passes its own overflow.
+     */
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void neverOutlastsWhatTheLeaderHasHeard(boolean observer) {
         Random random = new Random(3);
         for (int run = 0; run < 2_000; run++) {
             long origin = Long.MAX_VALUE - random.nextInt(50_000);
             long halfTick = 1L + random.nextInt((int) TIMEOUT / 4);
             SessionLease lease = new SessionLease(origin, false);
+            lease.observerDelay(!observer ? 0 : random.nextBoolean() ? 2 * halfTick : Long.MAX_VALUE);
             List<Long> arrivals = new ArrayList<>();
             long connected = 0;
             long now = 0;
@@ -74,7 +81,7 @@ class SessionLeaseTest {
                 if (random.nextBoolean()) {
                     lease.committed(origin + sent, TIMEOUT);
                 }
-                long lastReport = arrived - arrived % halfTick;
+                long lastReport = arrived - arrived % halfTick - (observer ? halfTick : 0);
                 long heard = arrivals.stream().filter(at -> at <= lastReport).reduce(connected, Math::max);
                 assertThat(lease.expiresAt(TIMEOUT) - origin).isLessThanOrEqualTo(heard + TIMEOUT);
             }

@@ -1,0 +1,60 @@
+package dev.holdfast.zookeeper;
+
+import static dev.holdfast.zookeeper.ClusterCheck.UNUSED;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.LockConfigException;
+import dev.holdfast.LockUnavailableException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class ClusterCheckTest {
+    private final ClusterCheck check = unconnected();
+
+    /** A review needs neither the servers nor the settings. */
+    private static ClusterCheck unconnected() {
+        return new ClusterCheck(null, null, () -> {});
+    }
+
+    @Test
+    void strayServerIsRefusedOnlyWhileItAnswers() {
+        assertThat(check.review(Map.of("a", "ours"), "ours")).isNull();
+        assertThat(check.review(Map.of("a", "ours", "b", "stray"), "ours")).isInstanceOf(LockConfigException.class);
+        assertThat(check.review(Map.of("a", "ours"), "ours")).isNull();
+    }
+
+    @Test
+    void moveIsFollowedOnceEveryKnownAddressHasMoved() {
+        check.review(Map.of("a", "old", "b", "old"), "old");
+        assertThat(check.review(Map.of("a", "new"), "old")).isInstanceOf(LockConfigException.class);
+        assertThat(check.review(Map.of("a", "new", "b", "new"), null)).isInstanceOf(LockUnavailableException.class);
+        assertThat(check.review(Map.of(), "new")).isNull();
+    }
+
+    @Test
+    void serverThatWasLastSeenUnusedDoesNotHoldUpTheOthers() {
+        check.review(Map.of("a", UNUSED, "b", UNUSED), null);
+        assertThat(check.review(Map.of("a", "new"), "new")).isNull();
+    }
+
+    @Test
+    void silenceNeverRefusesOneClusterAndNeverAdmitsAStrayOne() {
+        Random random = new Random(5);
+        for (int run = 0; run < 500; run++) {
+            Map<String, String> servers = Map.of("a", "ours", "b", "ours", "c", run % 2 == 0 ? "ours" : "stray");
+            ClusterCheck fresh = unconnected();
+            fresh.review(Map.of("a", "ours"), "ours");
+            for (int round = 0; round < 20; round++) {
+                Map<String, String> answers = new HashMap<>();
+                List<String> endpoints = List.of("a", "b", "c");
+                endpoints.stream().filter(_ -> random.nextBoolean()).forEach(at -> answers.put(at, servers.get(at)));
+                String connected = servers.get(endpoints.get(random.nextInt(3)));
+                boolean sawStray = "stray".equals(connected) || answers.containsValue("stray");
+                assertThat(fresh.review(answers, connected) != null).isEqualTo(sawStray);
+            }
+        }
+    }
+}
