@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** Turns collected keys into checked use cases. */
 final class UseCases {
     private static final int MAX_PATTERN_BYTES = 4_000;
+    private static final Set<String> LAYOUT_KEYS = Set.of("layout", "schema", "table-prefix");
     private static final Scope ALL = new Scope(List.of("*"), List.of());
 
     private final Backends backends;
@@ -106,9 +107,10 @@ final class UseCases {
             return null;
         }
         Map<String, String> shared = new HashMap<>(keys);
-        // A grace goes with the lease that it must cover, and a jdbc: URL has no place for one.
+        // A grace goes with the lease that it must cover, and a jdbc: URL has no place for one or its tables.
         shared.keySet()
-                .removeIf(key -> !(Keys.INHERITED.contains(key) || key.equals("layout") || key.endsWith("-grace")));
+                .removeIf(
+                        key -> !(Keys.INHERITED.contains(key) || LAYOUT_KEYS.contains(key) || key.endsWith("-grace")));
         StoreSettings target = settings(prefix, "migrate-to", url, shared);
         for (Capability capability : source.info().capabilities()) {
             if (!target.info().capabilities().contains(capability)) {

@@ -2,17 +2,16 @@ package dev.holdfast.jdbc;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.LockConfigException;
-import dev.holdfast.LockException;
+import dev.holdfast.jdbc.CurrentServer.Identity;
 import dev.holdfast.spi.StoreConfig;
 import java.lang.System.Logger.Level;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTimeoutException;
 import java.time.Duration;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.ReentrantLock;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -24,45 +23,28 @@ import org.jspecify.annotations.Nullable;
 final class BorrowedConnection implements Connections {
     private static final System.Logger LOG = System.getLogger(BorrowedConnection.class.getName());
 
-    private record Loan(Connection connection, boolean autoCommit, int networkTimeout, int isolation) {}
+    private record Loan(Connection connection, boolean autoCommit, boolean readOnly, int timeout, int isolation) {}
 
     private final DataSource source;
     private final Duration timeout;
+    private final CurrentServer server;
+    private final DialRace dials;
+    private final DialRace checks;
     private final ReentrantLock turn = new ReentrantLock(true);
-    private @Nullable Loan loan;
+    private volatile @Nullable Loan loan;
     private volatile boolean closed;
+    private boolean borrowedBefore;
 
-    /** Borrows on another thread, because a DataSource may hand a caller the connection of its open transaction. */
-    static BorrowedConnection from(DataSource source, StoreConfig config) throws SQLException, InterruptedException {
-        BorrowedConnection borrowed = new BorrowedConnection(source, config.timeout());
-        FutureTask<Boolean> first = new FutureTask<>(() -> borrowed.use(connection -> true));
-        Lane.thread("borrow", first).start();
-        boolean ready = false;
-        try {
-            ready = first.get(config.timeout().toNanos(), TimeUnit.NANOSECONDS);
-            return borrowed;
-        } catch (TimeoutException e) {
-            throw new SQLTimeoutException("The DataSource gave no connection in time. Is its pool exhausted?");
-        } catch (ExecutionException e) {
-            if (e.getCause() instanceof LockException refusal) {
-                throw refusal;
-            }
-            throw e.getCause() instanceof SQLException failure ? failure : new SQLException(e.getCause());
-        } finally {
-            if (!ready) {
-                borrowed.close();
-                first.cancel(true);
-            }
-        }
-    }
-
-    private BorrowedConnection(DataSource source, Duration timeout) {
+    BorrowedConnection(DataSource source, StoreConfig config, CurrentServer server) {
         if (source instanceof HikariDataSource pool && pool.getMaximumPoolSize() == 1) {
             throw new LockConfigException("Holdfast keeps one of a DataSource's connections, which would leave none of"
                     + " this pool's for the application. Raise maximumPoolSize to 2 or more, or give Holdfast a URL.");
         }
         this.source = source;
-        this.timeout = timeout;
+        this.timeout = config.timeout();
+        this.server = server;
+        this.dials = new DialRace(config);
+        this.checks = new DialRace(config);
     }
 
     @Override
@@ -72,7 +54,7 @@ final class BorrowedConnection implements Connections {
             return work.with(connection());
         } catch (SQLException e) {
             if (!Fault.of(e).keepsConnection()) {
-                giveBack();
+                giveBack(Fault.of(e) == Fault.READ_ONLY);
             }
             throw e;
         } finally {
@@ -83,13 +65,52 @@ final class BorrowedConnection implements Connections {
         }
     }
 
+    /** A pool other than HikariCP can only be asked for one more of its connections, which may be old. */
+    @Override
+    public <T> T useNew(Work<T> work) throws SQLException {
+        Optional<ApplicationPool> pool = ApplicationPool.behind(source);
+        Connection connection = checks.alone(pool.isPresent() ? pool.get()::dial : source::getConnection);
+        Loan kept = loan;
+        if (kept != null && kept.connection.equals(connection)) {
+            return use(work);
+        }
+        try (connection) {
+            int networkTimeout = connection.getNetworkTimeout();
+            connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
+            try {
+                return work.with(connection);
+            } finally {
+                if (!connection.getAutoCommit()) {
+                    connection.rollback();
+                }
+                connection.setNetworkTimeout(Runnable::run, networkTimeout);
+            }
+        }
+    }
+
+    @Override
+    public void dropAll() {
+        turn.lock();
+        try {
+            ApplicationPool.behind(source).ifPresent(ApplicationPool::retireConnections);
+            giveBack(true);
+        } finally {
+            turn.unlock();
+        }
+    }
+
+    @Override
+    public Map<String, Dial> hosts() {
+        return ApplicationPool.behind(source).map(ApplicationPool::hosts).orElse(Map.of());
+    }
+
     /** If a thread is using the connection, that thread gives it back. */
     @Override
     public void close() {
         closed = true;
         if (turn.tryLock()) {
             try {
-                giveBack();
+                giveBack(false);
             } finally {
                 turn.unlock();
             }
@@ -108,40 +129,85 @@ final class BorrowedConnection implements Connections {
     }
 
     private Connection connection() throws SQLException {
-        if (loan != null) {
-            return loan.connection;
+        Loan kept = loan;
+        if (kept != null) {
+            return kept.connection;
         }
         if (closed) {
             throw new SQLException("The lock client is closed");
         }
-        Connection connection = source.getConnection();
+        Connection connection = borrowedBefore
+                ? dials.race(source::getConnection, this::borrowUnlessRefused)
+                : dials.alone(source::getConnection);
+        borrowedBefore = true;
         try {
-            boolean setsIsolation = Dialect.of(connection).configuresConnections();
-            int networkTimeout = connection.getNetworkTimeout();
-            connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
-            int isolation = setsIsolation ? connection.getTransactionIsolation() : Connection.TRANSACTION_NONE;
-            loan = new Loan(connection, connection.getAutoCommit(), networkTimeout, isolation);
+            kept = settingsOf(connection);
         } catch (SQLException | RuntimeException e) {
             connection.close();
             throw e;
         }
-        Dialect.of(connection).configure(connection);
-        return connection;
+        loan = kept;
+        try {
+            if (kept.readOnly) {
+                connection.setReadOnly(false);
+            }
+            Dialect.of(connection).configure(connection);
+            server.connected(Identity.of(connection), () -> {});
+            return connection;
+        } catch (SQLException | RuntimeException e) {
+            giveBack(e instanceof SQLException failure && Fault.of(failure) == Fault.READ_ONLY);
+            throw e;
+        }
     }
 
-    private void giveBack() {
+    private Loan settingsOf(Connection connection) throws SQLException {
+        boolean setsIsolation = Dialect.of(connection).configuresConnections();
+        int networkTimeout = connection.getNetworkTimeout();
+        connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
+        int isolation = setsIsolation ? connection.getTransactionIsolation() : Connection.TRANSACTION_NONE;
+        return new Loan(connection, connection.getAutoCommit(), connection.isReadOnly(), networkTimeout, isolation);
+    }
+
+    /** HikariCP keeps the server's refusal to itself until its own timeout, which is longer than a request's. */
+    private Connection borrowUnlessRefused() throws SQLException {
+        Optional<ApplicationPool> pool = ApplicationPool.behind(source);
+        try {
+            if (pool.isPresent()) {
+                pool.get().dial().close();
+            }
+        } catch (SQLException e) {
+            if (Fault.of(e).isRefusal()) {
+                throw e;
+            }
+        }
+        return source.getConnection();
+    }
+
+    /** A connection that leads to the wrong server is ended, or the pool would lend it again. */
+    private void giveBack(boolean wrongServer) {
         Loan ended = loan;
         if (ended == null) {
             return;
         }
         loan = null;
         try (Connection connection = ended.connection) {
-            Dialect.of(connection).step("restore").run(connection);
+            if (wrongServer && source instanceof HikariDataSource pool) {
+                pool.evictConnection(connection);
+                return;
+            }
+            if (wrongServer) {
+                // The statements below then fail, which tells the pool.
+                Connections.abort(connection);
+            }
+            Dialect.of(connection).restore(connection);
             if (ended.isolation != Connection.TRANSACTION_NONE) {
                 connection.setTransactionIsolation(ended.isolation);
             }
+            if (ended.readOnly) {
+                connection.setReadOnly(true);
+            }
             connection.setAutoCommit(ended.autoCommit);
-            connection.setNetworkTimeout(Runnable::run, ended.networkTimeout);
+            connection.setNetworkTimeout(Runnable::run, ended.timeout);
         } catch (SQLException e) {
             LOG.log(Level.DEBUG, "Gave back a broken connection, in SQL state {0}", e.getSQLState());
         }

@@ -1,5 +1,8 @@
 package dev.holdfast.jdbc;
 
+import dev.holdfast.LockConfigException;
+import dev.holdfast.jdbc.CurrentServer.Identity;
+import dev.holdfast.spi.Name;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -19,30 +22,61 @@ final class Database {
     private static final long BACKOFF_NANOS = 200_000;
     private static final int SYNTAX_ERROR = 1064;
 
+    /** The statements for the tables where they were last found. */
+    private record Target(Tables tables, Statements statements) {
+        Target(Tables tables) {
+            this(tables, tables.dialect().statements().in(tables));
+        }
+    }
+
     private final Connections connections;
+    private final CurrentServer server;
+    private final TableSearch search;
     private final Dialect dialect;
     private final boolean together;
     private final boolean pooled;
     private final Step.Tuning tuning;
+    private volatile Target target;
 
-    /** Finds out what the connections lead to. */
-    static Database over(Connections connections) throws SQLException {
+    /** Finds out what the connections lead to, and where the tables are. */
+    static Database over(Connections connections, CurrentServer server, TableSearch search) throws SQLException {
         return connections.use(connection -> {
             Dialect dialect = connections instanceof OwnPool ? Dialect.ofOwn(connection) : Dialect.of(connection);
-            if (!dialect.isPostgres()) {
-                return new Database(connections, dialect, takesManyStatements(connection), false);
+            if (dialect.isPostgres()) {
+                PostgresDriver.refuseSimpleQueries(connection);
             }
-            PostgresDriver.refuseSimpleQueries(connection);
-            return new Database(connections, dialect, true, PostgresDriver.isBehindPooler(connection));
+            Tables tables = search.find(dialect, connection, dialect.oneOff());
+            Step schema = dialect.step("schema", Map.of("schema", tables.schema()));
+            if (schema.run(connection, dialect.oneOff()).rows().isEmpty()) {
+                throw new LockConfigException(
+                        "The schema " + Name.quote(tables.schema())
+                                + " does not exist, or this account cannot see it. Create it, or set the key schema to another.");
+            }
+            return dialect.isPostgres()
+                    ? new Database(connections, server, search, tables, true, PostgresDriver.isBehindPooler(connection))
+                    : new Database(connections, server, search, tables, takesManyStatements(connection), false);
         });
     }
 
-    Database(Connections connections, Dialect dialect, boolean together, boolean pooled) {
+    Database(
+            Connections connections,
+            CurrentServer server,
+            TableSearch search,
+            Tables tables,
+            boolean together,
+            boolean pooled) {
         this.connections = connections;
-        this.dialect = dialect;
+        this.server = server;
+        this.search = search;
+        this.dialect = tables.dialect();
         this.together = together;
         this.pooled = pooled;
         this.tuning = pooled ? PostgresDriver::keepUnnamed : Step.Tuning.NONE;
+        this.target = new Target(tables);
+    }
+
+    Tables tables() {
+        return target.tables;
     }
 
     Dialect dialect() {
@@ -59,7 +93,7 @@ final class Database {
     }
 
     Step step(String name, Map<String, ?> values) {
-        return dialect.step(name, values);
+        return new Step(target.statements.get(name), values);
     }
 
     /** Runs one entry as a transaction. */
@@ -80,12 +114,17 @@ final class Database {
      */
     void runEach(List<List<Step>> transactions) throws SQLException {
         List<Step> steps = new ArrayList<>();
+        List<Step> identities = new ArrayList<>();
         for (int i = 0; i < transactions.size(); i++) {
             List<Step> transaction = transactions.get(i);
             if (commitsByItself(transaction, i == transactions.size() - 1)) {
                 steps.addAll(transaction);
             } else {
                 steps.add(dialect.step("begin"));
+                if (pooled) {
+                    identities.add(dialect.step("identity"));
+                    steps.add(identities.getLast());
+                }
                 steps.addAll(transaction);
                 steps.add(dialect.step("commit"));
             }
@@ -93,6 +132,9 @@ final class Database {
         for (int attempt = 1; ; attempt++) {
             try {
                 connections.use(connection -> transact(connection, steps));
+                for (Step identity : identities) {
+                    server.answered(Identity.of(identity));
+                }
                 return;
             } catch (SQLException e) {
                 if (Fault.of(e) == Fault.BLOCKED) {
@@ -106,11 +148,17 @@ final class Database {
         }
     }
 
+    /** Looks for the tables again, as another server may have them elsewhere, and creates those that are absent. */
     void createTables() throws SQLException {
-        connections.use(connection -> {
-            dialect.create("schema", connection);
-            return true;
-        });
+        target = new Target(connections.use(connection -> search.create(dialect, connection, tuning)));
+    }
+
+    /** Fails on a read-only server, and drops its connections: an account that may write there gets no error that would. */
+    void refuseReadOnly() throws SQLException {
+        Identity identity = connections.use(Identity::of);
+        if (pooled) {
+            server.answered(identity);
+        }
     }
 
     /** In autocommit, MySQL commits each statement, and PostgreSQL all that are left at the end of a round trip. */

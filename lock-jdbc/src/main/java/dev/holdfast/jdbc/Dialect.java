@@ -5,8 +5,9 @@ import dev.holdfast.spi.Name;
 import java.sql.Connection;
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A database's way of writing the same statements. */
 @SuppressWarnings("ImmutableEnumChecker") // Statements never changes after its constructor.
@@ -15,6 +16,8 @@ enum Dialect {
     MARIADB("mysql", new Statements("mysql.sql", "mariadb.sql")),
     POSTGRESQL("postgresql", new Statements("postgresql.sql")),
     POSTGRESQL_DIRECT("postgresql", new Statements("postgresql.sql", "postgresql-direct.sql"));
+
+    private static final Pattern RELEASE = Pattern.compile("(?:5\\.5\\.5-)?(\\d+)\\.(\\d+)");
 
     private final String family;
     private final Statements statements;
@@ -54,6 +57,15 @@ enum Dialect {
         return new Step(statements.get(name), values);
     }
 
+    Statements statements() {
+        return statements;
+    }
+
+    /** For a statement that runs seldom, on a connection that may lead to a pooler. */
+    Step.Tuning oneOff() {
+        return isPostgres() ? PostgresDriver::keepUnnamed : Step.Tuning.NONE;
+    }
+
     /** Whether {@code configure} sets a connection up for good, so that {@code begin} only begins. */
     boolean configuresConnections() {
         return this != POSTGRESQL;
@@ -61,11 +73,21 @@ enum Dialect {
 
     /** Puts a connection in autocommit, with the settings that the statements count on. */
     void configure(Connection connection) throws SQLException {
+        if (!isPostgres()) {
+            refuseUnfit(connection.getMetaData().getDatabaseProductVersion());
+        }
         connection.setAutoCommit(true);
         if (configuresConnections()) {
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
         }
         step("configure").run(connection);
+        setClock("configure-clock", connection);
+    }
+
+    /** Undoes what {@link #configure} did with statements. */
+    void restore(Connection connection) throws SQLException {
+        setClock("restore-clock", connection);
+        step("restore").run(connection);
     }
 
     /** The name of a file of DDL: {@code schema} or {@code fence}. */
@@ -73,19 +95,28 @@ enum Dialect {
         return kind + "-" + family + ".sql";
     }
 
-    /** Runs a file of DDL on a connection in autocommit. Other nodes may be doing the same. */
-    void create(String kind, Connection connection) throws SQLException {
-        for (Template statement : Statements.ofFile(file(kind))) {
-            Step step = new Step(List.of(statement), Map.of());
-            try {
-                step.run(connection);
-            } catch (SQLException e) {
-                // PostgreSQL's IF NOT EXISTS misses a table that is being created, and fails once that one commits.
-                if (Fault.of(e) != Fault.CONFLICT) {
-                    throw e;
-                }
-                step.run(connection);
+    /** A session that may not set its clock has not stopped it either. */
+    private void setClock(String entry, Connection connection) throws SQLException {
+        try {
+            step(entry).run(connection);
+        } catch (SQLException e) {
+            if (!Fault.forbidsSetting(e)) {
+                throw e;
             }
+        }
+    }
+
+    private void refuseUnfit(String version) {
+        if (version.contains("TiDB")) {
+            throw new LockConfigException("This database is TiDB, whose nodes each cache AUTO_INCREMENT values, so"
+                    + " claims would not be numbered in order. Keep locks in MySQL, MariaDB, PostgreSQL or etcd.");
+        }
+        Matcher release = RELEASE.matcher(version);
+        if (release.lookingAt()
+                && 100 * Integer.parseInt(release.group(1)) + Integer.parseInt(release.group(2))
+                        < (this == MARIADB ? 1005 : 800)) {
+            throw new LockConfigException("This database has version " + version + ", but Holdfast needs MySQL 8.0,"
+                    + " whose sequences survive a restart, or MariaDB 10.5, which has INSERT ... RETURNING.");
         }
     }
 }

@@ -4,7 +4,6 @@ import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
-import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -20,23 +19,15 @@ import org.jspecify.annotations.Nullable;
 final class Dialer implements DataSource {
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    private final DriverUrl url;
-    private final Duration timeout;
-    private final AtomicReference<@Nullable Connection> first = new AtomicReference<>();
-    private volatile BooleanSupplier wanted = () -> false;
+    private final AtomicReference<@Nullable Connection> first;
+    private final Connections.Dial dial;
+    private final BooleanSupplier wanted;
 
-    Dialer(DriverUrl url, Duration timeout) {
-        this.url = url;
-        this.timeout = timeout;
-    }
-
-    /** Makes the pool's first connection now, so that a refusal reaches the caller at once and as it is. */
-    void dialFirst() throws SQLException {
-        first.set(dial());
-    }
-
-    void persistWhile(BooleanSupplier condition) {
-        wanted = condition;
+    /** It hands out {@code first}, and then dials, again and again while a connection is {@code wanted}. */
+    Dialer(Connection first, Connections.Dial dial, BooleanSupplier wanted) {
+        this.first = new AtomicReference<>(first);
+        this.dial = dial;
+        this.wanted = wanted;
     }
 
     @Override
@@ -44,27 +35,15 @@ final class Dialer implements DataSource {
         Connection ready = first.getAndSet(null);
         while (ready == null) {
             try {
-                ready = dial();
+                ready = dial.open();
             } catch (SQLException e) {
-                if (!wanted.getAsBoolean()) {
+                if (!wanted.getAsBoolean() || Thread.currentThread().isInterrupted()) {
                     throw e;
                 }
                 LockSupport.parkNanos(RETRY_NANOS);
             }
         }
         return ready;
-    }
-
-    private Connection dial() throws SQLException {
-        Connection connection = url.connect();
-        try {
-            connection.setNetworkTimeout(Runnable::run, (int) timeout.toMillis());
-            Dialect.ofOwn(connection).configure(connection);
-            return connection;
-        } catch (SQLException | RuntimeException e) {
-            connection.close();
-            throw e;
-        }
     }
 
     @Override

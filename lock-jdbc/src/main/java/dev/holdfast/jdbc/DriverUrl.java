@@ -1,14 +1,23 @@
 package dev.holdfast.jdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.StoreConfig;
+import java.net.URLDecoder;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.function.Function;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** A {@code jdbc:} URL, its driver, and the driver's settings that Holdfast adds. */
 final class DriverUrl {
@@ -20,6 +29,12 @@ final class DriverUrl {
     /** The driver logs a URL of any other shape, with its password. */
     private static final Pattern POSTGRESQL_SHAPE =
             Pattern.compile("(?s)jdbc:postgresql:(?:(?!//)[^?]*|//(?:[^/@?]*/[^/@?]*)?)(?:\\?.*)?");
+
+    private static final Pattern HOST_LIST = Pattern.compile("(?s)(jdbc:[\\w:+-]*//)([^/?]*)(.*)");
+    private static final Pattern BETWEEN_HOSTS = Pattern.compile(",(?![^()]*\\))");
+    private static final Pattern PLAIN_HOST = Pattern.compile("[\\w.:\\[\\]-]+");
+    private static final Pattern DATABASE_PROPERTY = Pattern.compile("[?&(,]dbname=([^&),]+)");
+    private static final Pattern DATABASE_PATH = Pattern.compile("//[^/?]*/([^?#]+)");
 
     private final String scheme;
     private final String url;
@@ -76,11 +91,52 @@ final class DriverUrl {
         return url + (url.startsWith(MYSQL) ? "&sslMode=VERIFY_IDENTITY" : "&sslmode=verify-full");
     }
 
+    /** The database that a MySQL URL names. */
+    static @Nullable String databaseOf(@Nullable String url) {
+        for (Pattern place : List.of(DATABASE_PROPERTY, DATABASE_PATH)) {
+            Matcher found = place.matcher(Objects.requireNonNullElse(url, ""));
+            if (found.find()) {
+                return URLDecoder.decode(found.group(1).replaceAll("%(?!\\p{XDigit}{2})", "%25"), UTF_8);
+            }
+        }
+        return null;
+    }
+
+    /** If a URL lists several hosts, a dial for each, made from a URL of that host alone. */
+    static Map<String, Connections.Dial> hostsOf(String url, Function<String, Connections.Dial> dial) {
+        Matcher parts = HOST_LIST.matcher(url);
+        List<String> hosts =
+                parts.matches() ? BETWEEN_HOSTS.splitAsStream(parts.group(2)).toList() : List.of();
+        Map<String, Connections.Dial> dials = new HashMap<>();
+        for (String host : hosts) {
+            // Connector/J's longer forms of a host can have a password in them.
+            String name = PLAIN_HOST.matcher(host).matches() ? host : "host " + (hosts.indexOf(host) + 1);
+            dials.put(name, dial.apply(parts.group(1) + host + parts.group(3)));
+        }
+        return dials.size() > 1 ? dials : Map.of();
+    }
+
+    Map<String, Connections.Dial> hosts() {
+        return hostsOf(url, one -> () -> connect(one));
+    }
+
+    boolean isMySql() {
+        return scheme.equals(MYSQL);
+    }
+
     String scheme() {
         return scheme;
     }
 
     Connection connect() throws SQLException {
-        return Objects.requireNonNull(driver.connect(url, properties));
+        return connect(url);
+    }
+
+    private Connection connect(String target) throws SQLException {
+        Connection connection = driver.connect(target, properties);
+        if (connection == null) {
+            throw new SQLException("The driver does not accept the URL");
+        }
+        return connection;
     }
 }

@@ -18,19 +18,37 @@ enum Fault {
     /** Another transaction kept a row for longer than any of Holdfast's may. */
     BLOCKED(""),
     NO_TABLE(""),
-    DENIED("Give the account SELECT, INSERT, UPDATE and DELETE on the holdfast_ tables, and on PostgreSQL UPDATE on"
+    DENIED("Give the account SELECT, INSERT, UPDATE and DELETE on Holdfast's tables, and on PostgreSQL UPDATE on"
             + " their sequence."),
     LOGIN("Check the user, the password and the database's name."),
     READ_ONLY("Locks need the primary, but this server is read-only."),
+    SECOND_WRITER("Row locks do not span servers, so send every client to the same one."),
     TLS(
             "Give the driver the authority that signed the server's certificate, and a host name that is in the certificate."
                     + " The option tls-verify=false leaves the checks to the URL."),
     OTHER("");
 
+    private static final String SECOND_WRITER_STATE = "HF001";
+
     private final String fix;
 
     Fault(String fix) {
         this.fix = fix;
+    }
+
+    static SQLException readOnly() {
+        return new SQLException("It is a replica, or in read-only mode", "25006");
+    }
+
+    static SQLException secondWriter() {
+        return new SQLException(
+                "Clients are locking in these tables through another server, which is replicated to this one",
+                SECOND_WRITER_STATE);
+    }
+
+    /** Whether MySQL refused to set a variable, for want of a privilege or because of an option. */
+    static boolean forbidsSetting(SQLException e) {
+        return e.getErrorCode() == 1227 || e.getErrorCode() == 1290;
     }
 
     static Fault of(SQLException e) {
@@ -50,13 +68,19 @@ enum Fault {
                 switch (Objects.requireNonNullElse(e.getSQLState(), "")) {
                     case "40001", "40P01", "23505", "42P07", "42710" -> CONFLICT;
                     case "55P03" -> BLOCKED;
-                    case "42P01" -> NO_TABLE;
+                    case "42P01", "3F000" -> NO_TABLE;
                     case "42501" -> DENIED;
-                    case "28000", "28P01", "3D000", "3F000", "08004" -> LOGIN;
+                    case "28000", "28P01", "3D000", "08004" -> LOGIN;
                     case "25006", "55000" -> READ_ONLY;
+                    case SECOND_WRITER_STATE -> SECOND_WRITER;
                     default -> OTHER;
                 };
         };
+    }
+
+    /** Whether the server answered a dial, and would answer the next the same way. */
+    boolean isRefusal() {
+        return this == LOGIN || this == TLS || this == READ_ONLY;
     }
 
     /** Whether the connection is still good, and still leads to the right server. */

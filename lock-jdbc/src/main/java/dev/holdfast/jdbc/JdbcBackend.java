@@ -14,6 +14,8 @@ public final class JdbcBackend implements Backend {
     static final String FAILOVER_GRACE = "failover-grace";
     static final String ALLOW_UNFLUSHED = "allow-unflushed-commits";
     static final String TLS_VERIFY = "tls-verify";
+    static final String SCHEMA = "schema";
+    static final String TABLE_PREFIX = "table-prefix";
 
     /** For {@link java.util.ServiceLoader}. */
     public JdbcBackend() {}
@@ -25,7 +27,7 @@ public final class JdbcBackend implements Backend {
                 Set.of("jdbc"),
                 Consistency.DURABLE,
                 Set.of(Capability.FAIR, Capability.SEMAPHORE),
-                Set.of(FAILOVER_GRACE, ALLOW_UNFLUSHED, TLS_VERIFY));
+                Set.of(FAILOVER_GRACE, ALLOW_UNFLUSHED, TLS_VERIFY, SCHEMA, TABLE_PREFIX));
     }
 
     @Override

@@ -1,6 +1,7 @@
 package dev.holdfast.jdbc;
 
 import dev.holdfast.Finding;
+import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.spi.Claim;
 import dev.holdfast.spi.LockStore;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Puts the parts together on a thread for the heartbeat, and one for all else, which may hand a large batch's releases to
- * a third and its answers to a fourth. {@link Claims} is the algorithm.
+ * a third and its answers to a fourth. A fifth checks the address. {@link Claims} is the algorithm.
  */
 final class JdbcStore implements LockStore {
     /** The most claims or names in one statement. */
@@ -35,6 +36,9 @@ final class JdbcStore implements LockStore {
     private static final Name READ_BY_HEARTBEAT = Name.reserved("control");
     private static final long CLOSE_MS = 500;
     private static final int MANY_CALLERS = 8;
+    private static final long ADMISSION_PAUSE_MS = 200;
+    private static final int CHECKS_PER_GRACE = 4;
+    private static final Duration LONGEST_CHECK_PERIOD = Duration.ofSeconds(5);
 
     private final Connections connections;
     private final Database database;
@@ -43,7 +47,10 @@ final class JdbcStore implements LockStore {
     private final Lane renewal;
     private final Lane releases;
     private final Lane answers;
+    private final Lane checks;
+    private final Requirements requirements;
     private final Server server;
+    private final AddressCheck address;
     private final Sessions sessions;
     private final Sweeper sweeper;
     private final Queues queues;
@@ -56,10 +63,13 @@ final class JdbcStore implements LockStore {
     static JdbcStore open(StoreConfig config, Listener listener, Duration turn) {
         Connections connections = null;
         try {
+            TableSearch search = TableSearch.of(config);
+            CurrentServer current = new CurrentServer(listener::resync);
             connections = config.connection() instanceof DataSource source
-                    ? BorrowedConnection.from(source, config)
-                    : new OwnPool(config);
-            JdbcStore store = new JdbcStore(config, listener, connections, Database.over(connections), turn);
+                    ? new BorrowedConnection(source, config, current)
+                    : new OwnPool(config, current);
+            Database database = Database.over(connections, current, search);
+            JdbcStore store = new JdbcStore(config, listener, connections, current, database, turn);
             store.start(config);
             connections = null;
             return store;
@@ -75,7 +85,13 @@ final class JdbcStore implements LockStore {
         }
     }
 
-    JdbcStore(StoreConfig config, Listener listener, Connections connections, Database database, Duration turn) {
+    JdbcStore(
+            StoreConfig config,
+            Listener listener,
+            Connections connections,
+            CurrentServer current,
+            Database database,
+            Duration turn) {
         this.connections = connections;
         this.database = database;
         keys = new Keys(config.namespace());
@@ -83,12 +99,16 @@ final class JdbcStore implements LockStore {
         renewal = new Lane("renew", config);
         releases = new Lane("release", config);
         answers = new Lane("answer", config);
-        server = new Server(database, config);
-        sessions = new Sessions(database, server, config);
+        checks = new Lane("check", config);
+        requirements = new Requirements(database, config);
+        server = new Server(database, current, requirements, config);
+        address = new AddressCheck(connections, current, database, config);
+        sessions = new Sessions(database, server, requirements, config);
         sweeper = new Sweeper(database, work, sessions.lease());
         queues = new Queues(database, sessions, sweeper::expectDeadClaims);
         boolean canListen = database.dialect() == Dialect.POSTGRESQL_DIRECT;
-        notifications = new Notifications(connections, config.clientId(), canListen);
+        notifications =
+                new Notifications(canListen && connections instanceof OwnPool pool ? pool : null, config.clientId());
         heartbeat = new Heartbeat(database, sessions, config.clientId(), sweeper::removeSoon);
         Waiters waiters = new Waiters(work, queues, sessions, listener, notifications);
         places = new Places(database, sessions, heartbeat, sweeper, work, config, turn);
@@ -107,19 +127,40 @@ final class JdbcStore implements LockStore {
     }
 
     void start(StoreConfig config) throws SQLException, InterruptedException {
-        for (Duration grace = server.admit().graceLeft();
-                !grace.isZero();
-                grace = server.admit().graceLeft()) {
+        Duration left = server.admit().graceLeft();
+        if (left.isPositive()) {
             LOG.log(
                     Level.INFO,
-                    "Waiting {0} ms: another server has taken over {1}, and may have missed holds that are still valid",
-                    grace.toMillis(),
+                    "Waiting {0} ms: the tables of {1} were last used on another server, whose holds may still be valid",
+                    left.toMillis(),
                     config);
-            Thread.sleep(grace.toMillis() + 1);
+        }
+        for (; left.isPositive(); left = server.admit().graceLeft()) {
+            Thread.sleep(Math.min(left.toMillis() + 1, ADMISSION_PAUSE_MS));
         }
         // Here, so that the first claim does not spend its timeout on it.
         sessions.ensure();
         sweeper.start();
+        long period = LONGEST_CHECK_PERIOD.toNanos();
+        if (server.grace().isPositive()) {
+            period = Math.min(period, server.grace().toNanos() / CHECKS_PER_GRACE);
+            checks.repeat(address::follow, period);
+        }
+        work.repeat(this::recheck, period);
+    }
+
+    /** A client with no session may be at an empty database, where nothing can be read until the tables exist. */
+    private void recheck() throws SQLException {
+        try {
+            if (sessions.current() == null) {
+                server.admit();
+            } else {
+                requirements.checkServer();
+                requirements.checkTables();
+            }
+        } catch (LockConfigException e) {
+            LOG.log(Level.WARNING, e.getMessage());
+        }
     }
 
     @Override
@@ -189,6 +230,13 @@ final class JdbcStore implements LockStore {
     }
 
     @Override
+    public CompletableFuture<Map<String, String>> clusters() {
+        return work.call(() -> connections.hosts().isEmpty()
+                ? Map.of()
+                : address.clusters(sessions.ensure().id()));
+    }
+
+    @Override
     public Duration lease() {
         return sessions.lease();
     }
@@ -200,7 +248,7 @@ final class JdbcStore implements LockStore {
 
     @Override
     public CompletableFuture<List<Finding>> diagnose() {
-        return work.call(server::diagnose);
+        return work.call(requirements::diagnose);
     }
 
     @Override
@@ -218,6 +266,7 @@ final class JdbcStore implements LockStore {
         renewal.close();
         releases.close();
         answers.close();
+        checks.close();
         if (!farewell.exceptionally(failure -> false)
                 .completeOnTimeout(false, CLOSE_MS, TimeUnit.MILLISECONDS)
                 .join()) {

@@ -8,31 +8,36 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Listens on this client's PostgreSQL channel, with a thread and a connection of its own, from the first wait on. */
+/**
+ * Listens on this client's PostgreSQL channel, with a thread and a connection of its own, from the first wait on. While
+ * the server has no room for that connection, waiters poll.
+ */
 final class Notifications implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(Notifications.class.getName());
     private static final int SILENCE_MS = 5000;
-    private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+    private static final long RETRY_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-    private final Connections connections;
+    private final @Nullable OwnPool pool;
     private final String clientId;
     private volatile boolean wanted;
     private volatile boolean listening;
-    private boolean started;
+    private volatile @Nullable Thread thread;
 
-    /** It stays idle unless {@code possible}. */
-    Notifications(Connections connections, String clientId, boolean possible) {
-        this.connections = connections;
+    /** It stays idle without a pool. */
+    Notifications(@Nullable OwnPool pool, String clientId) {
+        this.pool = pool;
         this.clientId = clientId;
-        this.wanted = possible;
+        this.wanted = true;
     }
 
     /** Starts, once. The receiver gets claims' ids, or none when notifications start or stop arriving. */
     void start(Consumer<List<String>> receiver) {
-        if (wanted && !started) {
-            started = true;
-            Lane.thread("listen-" + clientId, () -> run(receiver)).start();
+        if (pool != null && wanted && thread == null) {
+            Thread listener = Lane.thread("listen-" + clientId, () -> run(pool, receiver));
+            thread = listener;
+            listener.start();
         }
     }
 
@@ -44,12 +49,13 @@ final class Notifications implements AutoCloseable {
     @Override
     public void close() {
         wanted = false;
+        LockSupport.unpark(thread);
     }
 
-    private void run(Consumer<List<String>> receiver) {
+    private void run(OwnPool connections, Consumer<List<String>> receiver) {
         while (wanted) {
             try {
-                connections.use(connection -> listen(connection, receiver));
+                connections.useSpare(connection -> listen(connection, receiver));
             } catch (SQLException e) {
                 LOG.log(Level.DEBUG, "Polling until LISTEN works again; SQL state {0}", e.getSQLState());
             }

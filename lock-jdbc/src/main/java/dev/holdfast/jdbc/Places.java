@@ -148,6 +148,9 @@ final class Places {
             return null;
         }
         keptByKey.remove(key);
+        if (sessions.current() == null) {
+            throw new SQLException("The server changed while it took a claim");
+        }
         turnEnds.put(claim.id(), place.turnEnds);
         lane.expectCall();
         long first = Outcome.Granted.tokenOf(sequenceOf(place.lastToken));

@@ -167,7 +167,8 @@ final class Queues {
             }
             if (row.isNull(ON_THIS_SERVER) || row.number(ON_THIS_SERVER) == 0) {
                 sessions.abandon(row.text(SESSION));
-                throw new SQLException("The server is no longer the one that took these claims");
+                throw new SQLException(
+                        "The server is no longer the one that took these claims, or no longer numbers them in order");
             }
             if (row.number(MICROS_LEFT) <= 0) {
                 expired.add(row.text(SESSION));

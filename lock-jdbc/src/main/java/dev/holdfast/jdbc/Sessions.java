@@ -23,14 +23,16 @@ final class Sessions {
 
     private final Database database;
     private final Server server;
+    private final Requirements requirements;
     private final StoreConfig config;
     private final long leaseMs;
     private final AtomicReference<@Nullable Session> current = new AtomicReference<>();
     private long opened;
 
-    Sessions(Database database, Server server, StoreConfig config) {
+    Sessions(Database database, Server server, Requirements requirements, StoreConfig config) {
         this.database = database;
         this.server = server;
+        this.requirements = requirements;
         this.config = config;
         this.leaseMs = config.lease().toMillis();
     }
@@ -41,12 +43,14 @@ final class Sessions {
 
     @Nullable
     Session current() {
-        return current.get();
+        Session session = current.get();
+        return session != null && server.isCurrent(session.term) ? session : null;
     }
 
     /** Returns a session with half of its lease left, opening one if need be. One thread calls it. */
     Session ensure() throws SQLException {
-        Session session = current.get();
+        requirements.requireMet();
+        Session session = current();
         if (session != null && session.validUntil - config.nanoTime() < lease().toNanos() / 2) {
             session = renew();
         }
@@ -56,16 +60,17 @@ final class Sessions {
     /** Extends the session, and returns null if it has ended. */
     @Nullable
     Session renew() throws SQLException {
-        Session session = current.get();
+        Session session = current();
         if (session == null) {
             return null;
         }
         Session renewed = new Session(session.id, session.term, config.nanoTime() + lease().toNanos());
-        if (database.run("renew-session", Map.of("id", session.id)).changed() == 0) {
+        if (!extend(session)) {
             abandon(session.id);
         }
-        return current.updateAndGet(now ->
+        current.updateAndGet(now ->
                 now != null && now.id.equals(renewed.id) && renewed.validUntil - now.validUntil > 0 ? renewed : now);
+        return current();
     }
 
     /** Stops using a session that has ended, or that belongs to another server. */
@@ -80,13 +85,24 @@ final class Sessions {
         }
     }
 
+    private boolean extend(Session session) throws SQLException {
+        try {
+            return database.run("renew-session", Map.of("id", session.id)).changed() > 0;
+        } catch (SQLException e) {
+            if (Fault.of(e) != Fault.NO_TABLE) {
+                throw e;
+            }
+            return false;
+        }
+    }
+
     private Session open() throws SQLException {
         Server.Term term = server.admit();
         opened++;
         Session session = new Session(config.clientId() + "-" + opened, term, config.nanoTime() + lease().toNanos());
         Map<String, ?> row = Map.of(
                 "id", session.id, "leaseMs", leaseMs, "base", term.tokenBase(), "perSecond", Server.CLAIMS_PER_SECOND);
-        if (database.run("open-session", row).changed() == 0) {
+        if (term.graceLeft().isPositive() || database.run("open-session", row).changed() == 0) {
             throw new LockUnavailableException("Another server has taken over " + config + ". It grants nothing for "
                     + term.graceLeft().toMillis() + " ms more, until the holds that it may have missed have ended.");
         }

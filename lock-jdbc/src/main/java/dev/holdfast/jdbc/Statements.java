@@ -17,7 +17,8 @@ import java.util.stream.Stream;
  * The SQL of one dialect, read from {@code .sql} resources.
  *
  * <p>A line {@code --# name} starts an entry of any number of statements, each ending its line with a semicolon.
- * <code>{name}</code> stands for another entry's text. {@link Template} explains the parameters.
+ * <code>{name}</code> stands for another entry's text. {@link Template} explains the parameters, and
+ * {@link Tables} the names of tables.
  */
 final class Statements {
     private static final Pattern ENTRY = Pattern.compile("(?m)^--# ");
@@ -37,6 +38,14 @@ final class Statements {
                     texts.put(name, withoutComments(entry.substring(name.length())));
                 });
         texts.keySet().forEach(name -> entries.put(name, split(resolve(name, texts))));
+    }
+
+    /** The same statements, for a set of tables. */
+    Statements in(Tables tables) {
+        Statements qualified = new Statements();
+        entries.forEach((name, templates) -> qualified.entries.put(
+                name, templates.stream().map(template -> template.in(tables)).toList()));
+        return qualified;
     }
 
     /** The statements of a file that has no entries. */

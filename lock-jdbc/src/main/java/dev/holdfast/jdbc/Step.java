@@ -54,6 +54,12 @@ final class Step {
         this.values = values;
     }
 
+    /** The same statements and values, for a set of tables. */
+    Step in(Tables tables) {
+        return new Step(
+                statements.stream().map(statement -> statement.in(tables)).toList(), values);
+    }
+
     int size() {
         return statements.size();
     }

@@ -28,6 +28,17 @@ final class Template {
         }
     }
 
+    private Template(List<Part> parts) {
+        this.parts.addAll(parts);
+    }
+
+    /** This statement for a set of tables. Their names come in after the notation was read, so they stay text. */
+    Template in(Tables tables) {
+        return new Template(parts.stream()
+                .map(part -> new Part(tables.qualify(part.sql), part.parameters, part.repeated))
+                .toList());
+    }
+
     /** Appends the text, with a {@code ?} for each value that it appends to {@code bound}. */
     void expand(Map<String, ?> values, StringBuilder sql, List<Object> bound) {
         for (Part part : parts) {

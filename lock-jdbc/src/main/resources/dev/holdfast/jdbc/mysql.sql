@@ -11,18 +11,58 @@
 --# this-server
 IF({read-only}, NULL, CAST(CONCAT(@@global.server_id, '/', @@global.hostname, ':', @@global.port) AS BINARY))
 
+--# identity
+SELECT {this-server}, 'unknown' LIMIT 1;
+
+-- Finding and creating the tables
+
+--# schemas
+SELECT DATABASE() LIMIT 1;
+
+--# schema
+SELECT 1 FROM information_schema.schemata WHERE schema_name = :schema;
+
+--# touch-lock
+SELECT 1 FROM holdfast_lock LIMIT 0;
+
+--# touch-fence
+SELECT 1 FROM holdfast_fence LIMIT 0;
+
+--# begin-creation
+--# commit-creation
+--# rollback-creation
+
 -- Connections and transactions
 
 -- Connector/J can take the server's autocommit and isolation level for granted, and not send what it is told to set.
+-- NO_BACKSLASH_ESCAPES stays as it is, since the driver escapes values by it.
 --# configure
-SET @holdfast_wait = @@innodb_lock_wait_timeout, innodb_lock_wait_timeout = 1, @holdfast_idle = @@wait_timeout,
-  @holdfast_autocommit = @@autocommit, autocommit = 1
-  /*M! , @holdfast_frozen = @@idle_transaction_timeout, idle_transaction_timeout = 1 */;
+SET @holdfast_wait = @@innodb_lock_wait_timeout, @holdfast_idle = @@wait_timeout, @holdfast_autocommit = @@autocommit,
+  @holdfast_mode = @@sql_mode, @holdfast_safe = @@sql_safe_updates, @holdfast_limit = @@sql_select_limit,
+  @holdfast_big = @@sql_big_selects, @holdfast_unique = @@unique_checks,
+  @holdfast_clock = IF(ABS(TIMESTAMPDIFF(SECOND, NOW(), SYSDATE())) > 2, @@timestamp, 0)
+  /*M! , @holdfast_frozen = @@idle_transaction_timeout, @holdfast_slow = @@max_statement_time */
+  /*!80000 , @holdfast_slow = @@max_execution_time */;
+SET innodb_lock_wait_timeout = 1, autocommit = 1, sql_safe_updates = 0, sql_select_limit = 18446744073709551615,
+  sql_big_selects = 1, unique_checks = 1,
+  sql_mode = IF(FIND_IN_SET('NO_BACKSLASH_ESCAPES', @@sql_mode),
+    'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION,NO_BACKSLASH_ESCAPES', 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION')
+  /*M! , idle_transaction_timeout = 1, max_statement_time = 0 */ /*!80000 , max_execution_time = 0 */;
 SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED;
 
+-- A session can stop its own clock. Zero lets it run.
+--# configure-clock
+SET timestamp = 0;
+
+--# restore-clock
+SET timestamp = @holdfast_clock;
+
 --# restore
-SET innodb_lock_wait_timeout = @holdfast_wait, autocommit = @holdfast_autocommit
-  /*M! , idle_transaction_timeout = @holdfast_frozen */;
+SET innodb_lock_wait_timeout = @holdfast_wait, autocommit = @holdfast_autocommit, sql_mode = @holdfast_mode,
+  sql_safe_updates = @holdfast_safe, sql_select_limit = @holdfast_limit, sql_big_selects = @holdfast_big,
+  unique_checks = @holdfast_unique
+  /*M! , idle_transaction_timeout = @holdfast_frozen, max_statement_time = @holdfast_slow */
+  /*!80000 , max_execution_time = @holdfast_slow */;
 
 --# begin
 SET wait_timeout = 1;
@@ -46,21 +86,33 @@ SELECT VERSION(), {read-only},
     WHEN @@global.log_bin AND @@global.sync_binlog <> 1 THEN 'sync_binlog=1' ELSE '' END,
   @@global.max_connections;
 
+--# defects
+SELECT CONCAT('The engine ', engine, ' has no row locks or no transactions. Run ALTER TABLE ', table_name, ' ENGINE = InnoDB.')
+FROM information_schema.tables WHERE table_schema = :schema AND engine <> 'InnoDB' AND table_name IN
+  (CONCAT(:prefix, 'lock'), CONCAT(:prefix, 'session'), CONCAT(:prefix, 'record'), CONCAT(:prefix, 'server'));
+
 --# server
-SELECT layout, server_id, {this-server}, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), grants_from), token_base
+SELECT layout, server_id, server_id, {this-server}, TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), grants_from), token_base
 FROM holdfast_server WHERE id = 1;
 
 --# adopt
 SELECT id FROM holdfast_server WHERE id = 1 FOR UPDATE;
+DELETE FROM holdfast_session WHERE (SELECT server_id FROM holdfast_server WHERE id = 1) = :seen;
 UPDATE holdfast_server SET
-  grants_from = UTC_TIMESTAMP(6) + INTERVAL 1000 * IF(server_id = '', 0,
-    GREATEST(:graceMs, (SELECT COALESCE(MAX(lease_ms), 0) FROM holdfast_session))) MICROSECOND,
+  grants_from = UTC_TIMESTAMP(6) + INTERVAL 1000 * :graceMs MICROSECOND,
   token_base = GREATEST(token_base + :jump, TIMESTAMPDIFF(SECOND, '2026-01-01', UTC_TIMESTAMP()) * :perSecond),
   server_id = {this-server}
-WHERE id = 1 AND server_id <> {this-server};
-DELETE FROM holdfast_session WHERE server_id <> {this-server};
+WHERE id = 1 AND server_id = :seen AND server_id <> {this-server};
 
 -- Sessions
+
+--# sessions
+SELECT id, TIMESTAMPDIFF(MICROSECOND, '2026-01-01', expires_at), TIMESTAMPDIFF(MICROSECOND, UTC_TIMESTAMP(6), expires_at),
+  lease_ms
+FROM holdfast_session;
+
+--# session
+SELECT 1 FROM holdfast_session WHERE id = :id;
 
 -- A dump or a snapshot that is restored in place takes the sequence back, and the server looks the same. So a row
 -- that nobody sees first moves the sequence up to the clock.
@@ -73,11 +125,13 @@ SELECT :id, server_id, token_base, :leaseMs, UTC_TIMESTAMP(6) + INTERVAL 1000 * 
 FROM holdfast_server WHERE id = 1 AND token_base = :base AND server_id = {this-server}
   AND grants_from <= UTC_TIMESTAMP(6);
 
--- The row always changes, so that it is counted under useAffectedRows too.
+-- The row always changes, so that it is counted under useAffectedRows too. A second Galera node can take the tables over
+-- without seeing a session that is opened at that moment, so holdfast_server is read as well.
 --# renew-session
 UPDATE holdfast_session
 SET expires_at = GREATEST(expires_at + INTERVAL 1 MICROSECOND, UTC_TIMESTAMP(6) + INTERVAL 1000 * lease_ms MICROSECOND)
-WHERE id = :id AND expires_at > UTC_TIMESTAMP(6) AND server_id = {this-server};
+WHERE id = :id AND expires_at > UTC_TIMESTAMP(6) AND server_id = {this-server}
+  AND server_id = (SELECT server_id FROM holdfast_server WHERE id = 1);
 
 --# close-session
 DELETE FROM holdfast_session WHERE id = :id;
@@ -121,11 +175,12 @@ DELETE holdfast_lock FROM holdfast_lock FORCE INDEX (holdfast_lock_id) WHERE id 
 --# remove-places
 {remove-claims}
 
+-- With an alias for its target, the DELETE would need a current database.
 --# remove-unused-names
 {lock-names}
-DELETE l FROM holdfast_lock l FORCE INDEX (PRIMARY)
-  LEFT JOIN holdfast_lock c FORCE INDEX (PRIMARY) ON c.name = l.name AND c.seq > 1
-WHERE l.name IN ([:names]) AND l.seq = 1 AND c.name IS NULL;
+DELETE holdfast_lock FROM holdfast_lock FORCE INDEX (PRIMARY)
+  LEFT JOIN holdfast_lock c FORCE INDEX (PRIMARY) ON c.name = holdfast_lock.name AND c.seq > 1
+WHERE holdfast_lock.name IN ([:names]) AND holdfast_lock.seq = 1 AND c.name IS NULL;
 
 --# keep-place
 UPDATE holdfast_lock FORCE INDEX (PRIMARY)
@@ -214,4 +269,4 @@ WHERE name IN ([:names]) AND expires_at <= UTC_TIMESTAMP(6);
 
 --# fence
 INSERT INTO holdfast_fence VALUES (:resource, :token) ON DUPLICATE KEY UPDATE token = GREATEST(token, :token);
-SELECT token FROM holdfast_fence WHERE resource = :resource FOR UPDATE;
+SELECT token FROM holdfast_fence WHERE resource = :resource LIMIT 1 FOR UPDATE;

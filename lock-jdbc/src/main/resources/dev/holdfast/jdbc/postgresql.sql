@@ -6,16 +6,70 @@
 --# this-server
 (left(pg_walfile_name('1/0'), 8) || '/' || CAST(CAST('holdfast_server' AS regclass) AS oid))
 
+-- A logical replica that was made from the same DDL has the same timeline and numbers, but another origin.
+--# origin
+((SELECT system_identifier FROM pg_control_system()) || '/' || (SELECT oid FROM pg_database WHERE datname = current_database()))
+
+--# full-identity
+({this-server} || '@' || {origin})
+
+-- Row 1 of holdfast_server has this-server alone, which is all that some clients of layout 1 compare. Row 2 has the full
+-- identity, and counts unless one of those clients has since put another server in row 1.
+--# stored-identity
+(SELECT coalesce((SELECT server_id FROM holdfast_server WHERE id = 2 AND starts_with(server_id, one.server_id || '@')),
+  one.server_id || '@' || {origin}) FROM holdfast_server one WHERE id = 1)
+
+--# sequence-cache
+(SELECT seqcache FROM pg_sequence WHERE seqrelid = CAST({sequence} AS regclass))
+
+-- With a cache, each connection draws from a range of its own, and a later claim can get an earlier number.
+--# ordering-server
+(SELECT {this-server} WHERE {sequence-cache} = 1)
+
+--# read-only
+(pg_is_in_recovery() OR current_setting('transaction_read_only') = 'on')
+
+--# identity
+SELECT CAST(CASE WHEN NOT {read-only} THEN left(pg_walfile_name('1/0'), 8) || '@' || {origin} END AS varchar(64)),
+  CAST(date_part('epoch', pg_postmaster_start_time()) AS varchar(32));
+
+-- Finding and creating the tables
+
+--# schemas
+SELECT coalesce(current_schema(), 'public'), n.nspname
+FROM (SELECT) always LEFT JOIN (pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace)
+  ON c.relname = CAST(:table AS name) AND c.relkind IN ('r', 'p') AND c.relpersistence <> 't'
+ORDER BY 2;
+
+--# schema
+SELECT 1 FROM pg_namespace WHERE nspname = :schema;
+
+-- Nodes that start together in different schemas take turns, so that the later ones find the first one's tables.
+--# begin-creation
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SET LOCAL idle_in_transaction_session_timeout = '10s';
+SET LOCAL lock_timeout = 0;
+SELECT 1 FROM pg_advisory_xact_lock(7525352680829580148);
+
+--# commit-creation
+COMMIT;
+
+--# rollback-creation
+ROLLBACK;
+
 -- Connections and transactions
 
 --# configure
+--# configure-clock
 --# restore
+--# restore-clock
 
 -- The tables are often empty when they are analysed and large a second later, so plans must use the indexes whatever
 -- the statistics say.
 --# set
 SELECT 1 WHERE concat(
   set_config('lock_timeout', '1s', {local}),
+  set_config('statement_timeout', '0', {local}),
   set_config('idle_in_transaction_session_timeout', '1s', {local}),
   set_config('enable_seqscan', 'off', {local}),
   set_config('enable_bitmapscan', 'off', {local}),
@@ -52,7 +106,7 @@ WHERE datname = current_database() AND usename = current_user AND state = 'activ
 
 --# settings
 SELECT 'PostgreSQL ' || current_setting('server_version'),
-  CAST(pg_is_in_recovery() OR current_setting('transaction_read_only') = 'on' AS integer),
+  CAST({read-only} AS integer),
   CASE current_setting('fsync') WHEN 'on' THEN '' ELSE 'fsync=on' END,
   current_setting('max_connections');
 
@@ -62,42 +116,57 @@ SELECT pg_backend_pid();
 --# micros-left
 CAST(ceil(1e6 * date_part('epoch', expires_at - clock_timestamp())) AS bigint)
 
+--# defects
+SELECT 'This account cannot move the sequence, so a restore could make tokens fall. Run GRANT UPDATE ON SEQUENCE '
+  || {sequence} || ' TO the account.' WHERE NOT has_sequence_privilege({sequence}, 'UPDATE')
+UNION ALL SELECT 'The sequence has CACHE ' || {sequence-cache} || ', so claims are not numbered in order. Run ALTER SEQUENCE '
+  || {sequence} || ' CACHE 1.' WHERE {sequence-cache} <> 1
+UNION ALL SELECT 'A crash empties an unlogged table. Run ALTER TABLE ' || CAST(oid AS regclass) || ' SET LOGGED.'
+  FROM pg_class WHERE relpersistence <> 'p' AND oid IN (CAST('holdfast_lock' AS regclass),
+    CAST('holdfast_session' AS regclass), CAST('holdfast_record' AS regclass), CAST('holdfast_server' AS regclass));
+
 --# server
-SELECT layout, server_id, {this-server}, CAST(ceil(1e6 * date_part('epoch', grants_from - clock_timestamp())) AS bigint),
-  token_base
+SELECT layout, server_id, {stored-identity}, {full-identity},
+  CAST(ceil(1e6 * date_part('epoch', grants_from - clock_timestamp())) AS bigint), token_base
 FROM holdfast_server WHERE id = 1;
 
 --# adopt
 SELECT id FROM holdfast_server WHERE id = 1 FOR UPDATE;
+DELETE FROM holdfast_session WHERE {stored-identity} = :seen;
 UPDATE holdfast_server SET
-  grants_from = clock_timestamp() + interval '1 millisecond' * CASE server_id WHEN '' THEN 0
-    ELSE greatest(:graceMs, (SELECT max(lease_ms) FROM holdfast_session)) END,
+  grants_from = clock_timestamp() + interval '1 millisecond' * :graceMs,
   token_base = greatest(token_base + :jump,
     CAST(date_part('epoch', clock_timestamp() - timestamptz '2026-01-01 00:00+00') AS bigint) * :perSecond),
   server_id = {this-server}
-WHERE id = 1 AND server_id <> {this-server};
-DELETE FROM holdfast_session WHERE server_id <> {this-server};
+WHERE id = 1 AND {stored-identity} = :seen;
+UPDATE holdfast_server SET server_id = {full-identity} WHERE id = 2 AND server_id = :seen;
 
 -- Sessions
 
 --# sequence
 pg_get_serial_sequence('holdfast_lock', 'seq')
 
---# sequence-denied
-SELECT {sequence} WHERE NOT has_sequence_privilege({sequence}, 'UPDATE');
+--# sessions
+SELECT id, CAST(1e6 * date_part('epoch', expires_at) AS bigint), {micros-left}, lease_ms FROM holdfast_session;
+
+--# session
+SELECT 1 FROM holdfast_session WHERE id = :id;
 
 -- A restore takes the sequence back, so the first session moves it up to the clock. setval could undo a concurrent
 -- nextval, so it runs only while no session is live, and the row's lock keeps one from opening. A client whose
 -- session has just expired can still draw a few numbers: the second's margin is for those.
 --# open-session
 SELECT id FROM holdfast_server WHERE id = 1 FOR UPDATE;
+DELETE FROM holdfast_server WHERE id = 2 AND server_id <> {stored-identity};
+INSERT INTO holdfast_server SELECT 2, layout, {stored-identity}, 0, grants_from FROM holdfast_server
+WHERE id = 1 AND NOT EXISTS (SELECT FROM holdfast_server WHERE id = 2);
 SELECT setval({sequence}, due)
 FROM CAST(date_part('epoch', clock_timestamp() - timestamptz '2026-01-01 00:00+00') * :perSecond AS bigint) due
 WHERE NOT EXISTS (SELECT FROM holdfast_session WHERE expires_at > clock_timestamp())
   AND nextval({sequence}) < due - :perSecond;
 INSERT INTO holdfast_session
 SELECT :id, server_id, token_base, :leaseMs, clock_timestamp() + interval '1 millisecond' * :leaseMs
-FROM holdfast_server WHERE id = 1 AND token_base = :base AND server_id = {this-server}
+FROM holdfast_server WHERE id = 1 AND token_base = :base AND {stored-identity} = {full-identity}
   AND grants_from <= clock_timestamp();
 
 --# renew-session
@@ -121,14 +190,14 @@ ON CONFLICT (name, seq) DO UPDATE SET contended = true WHERE NOT l.contended
 RETURNING id, CASE WHEN contended THEN 0 ELSE seq END, CAST('' AS varchar(1));
 INSERT INTO holdfast_lock (name, id, session_id, mode, details)
 SELECT unnest(:names), unnest(:ids), :session, CAST(unnest(:modes) AS integer), unnest(:details)
-RETURNING id, seq, CAST((SELECT {this-server}) AS varchar(32));
+RETURNING id, seq, CAST({ordering-server} AS varchar(32));
 
 -- One claim is quicker without arrays. The second row's number is drawn only once the first row is written.
 --# add-claim
 INSERT INTO holdfast_lock AS l (name, seq, id, session_id, mode, details)
 VALUES [(:names, 1, :ids, :session, 0, ''), (:names, DEFAULT, :ids, :session, CAST(:modes AS integer), :details)]
 ON CONFLICT (name, seq) DO UPDATE SET contended = true WHERE NOT l.contended
-RETURNING id, CASE WHEN contended THEN 0 ELSE seq END, CAST((SELECT {this-server}) AS varchar(32));
+RETURNING id, CASE WHEN contended THEN 0 ELSE seq END, CAST({ordering-server} AS varchar(32));
 
 --# update-claims
 UPDATE holdfast_lock c SET details = asked.details, mode = CASE asked.mode WHEN '-1' THEN -1 ELSE c.mode END
@@ -183,7 +252,7 @@ WHERE front.alike AND CASE front.mode WHEN -1 THEN gone.mode <> '-1' ELSE front.
 
 --# queue-columns
 c.name, c.id, c.mode, c.seq + s.token_base, c.session_id, {micros-left},
-  CAST(s.server_id = (SELECT {this-server}) AS integer), {place-micros-left}
+  CAST(s.server_id = {ordering-server} AS integer), {place-micros-left}
 
 --# queue-rows
 (SELECT * FROM holdfast_lock WHERE name = ANY(:names) AND seq > 1 ORDER BY name, seq LIMIT :most) c

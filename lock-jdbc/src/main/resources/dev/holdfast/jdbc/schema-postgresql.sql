@@ -34,7 +34,8 @@ CREATE TABLE IF NOT EXISTS holdfast_record (
   CONSTRAINT holdfast_record_expiry UNIQUE (expires_at, name)
 );
 
--- One row: the layout's version, and the server that last granted locks from these tables.
+-- Row 1: the layout's version, and the server that last granted locks from these tables. Clients add row 2, which has
+-- that server's system identifier as well.
 CREATE TABLE IF NOT EXISTS holdfast_server (
   id integer PRIMARY KEY,
   layout integer NOT NULL,

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import javax.sql.DataSource;
@@ -26,6 +27,7 @@ final class Bare implements AutoCloseable, LockStore.Listener {
     static final Duration SHORT = Duration.ofSeconds(2);
 
     final Map<String, Long> grants = new ConcurrentHashMap<>();
+    final AtomicInteger resyncs = new AtomicInteger();
     final LockStore store;
 
     private final String clientId =
@@ -42,11 +44,14 @@ final class Bare implements AutoCloseable, LockStore.Listener {
     }
 
     /** Opens a DataSource, with one round trip for each statement of this dialect. */
-    Bare(DataSource source, Dialect dialect) throws SQLException, InterruptedException {
+    Bare(DataSource source, Dialect dialect) throws SQLException {
         Config config = new Config(source, LONG, clientId, System::nanoTime);
-        Connections connections = BorrowedConnection.from(source, config);
-        Database database = new Database(connections, dialect, false, false);
-        store = new JdbcStore(config, this, connections, database, Places.TURN);
+        CurrentServer server = new CurrentServer(this::resync);
+        Connections connections = new BorrowedConnection(source, config, server);
+        TableSearch search = TableSearch.of(config);
+        Tables tables = connections.use(connection -> search.find(dialect, connection, Step.Tuning.NONE));
+        Database database = new Database(connections, server, search, tables, false, false);
+        store = new JdbcStore(config, this, connections, server, database, Places.TURN);
     }
 
     Claim claim(String name, Mode mode) {
@@ -90,7 +95,9 @@ final class Bare implements AutoCloseable, LockStore.Listener {
     public void gone(String claimId) {}
 
     @Override
-    public void resync() {}
+    public void resync() {
+        resyncs.incrementAndGet();
+    }
 
     @Override
     public void close() {

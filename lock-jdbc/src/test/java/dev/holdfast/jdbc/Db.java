@@ -107,6 +107,19 @@ enum Db {
         return shared().url().replaceFirst("/\\w+\\?", "/" + name + "?");
     }
 
+    /** The database that a URL names. */
+    static String database(String url) {
+        return url.replaceFirst(".*/(\\w+)\\?.*", "$1");
+    }
+
+    /** Creates a schema for a fresh URL, and returns its name. */
+    String schema(String url, String name) {
+        String schema = database(url) + "_" + name;
+        String quote = pick("`", "\"");
+        sql(url, "CREATE SCHEMA " + quote + schema.replace(quote, quote + quote) + quote);
+        return schema;
+    }
+
     /** A table and a condition, which give the statements that start with some words and are waiting for a row. */
     String blocked(String words) {
         return pick(
@@ -117,7 +130,7 @@ enum Db {
 
     /** Returns as soon as a claim waits for a lock row, which it does for a second at most. */
     void awaitBlockedClaim(String url) throws SQLException {
-        String waiting = blocked("INSERT INTO holdfast_lock");
+        String waiting = blocked("INSERT INTO %holdfast_lock");
         try (Connection watcher = DriverManager.getConnection(url)) {
             await().pollInterval(Duration.ofMillis(10))
                     .until(() -> !sql(watcher, "SELECT 1 FROM " + waiting).isEmpty());

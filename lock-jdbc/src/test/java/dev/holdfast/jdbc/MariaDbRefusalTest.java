@@ -1,7 +1,10 @@
 package dev.holdfast.jdbc;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.Hold;
+import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.testbed.SingleServer;
@@ -24,6 +27,27 @@ class MariaDbRefusalTest {
             assertThatThrownBy(Db.client(server.url())::build)
                     .isInstanceOf(LockConfigException.class)
                     .hasMessageContaining("has version " + version);
+        }
+    }
+
+    @Test
+    void tiDbIsRefusedByName() {
+        try (SingleServer server = Db.MARIADB.start("--version=5.7.19-TiDB-v7.5.0")) {
+            assertThatThrownBy(Db.client(server.url())::build)
+                    .isInstanceOf(LockConfigException.class)
+                    .hasMessageContaining("is TiDB");
+        }
+    }
+
+    @Test
+    void aServerWithSafeUpdatesCreatesItsTablesAndSurvivesAFailover() {
+        try (SingleServer server = Db.MARIADB.start("--sql-safe-updates=1", "--secure-timestamp=YES")) {
+            Route.shortLeased(server.url()).build().close();
+            Db.sql(server.url(), "SET GLOBAL server_id = 7");
+            try (LockClient client = Route.shortLeased(server.url()).build();
+                    Hold hold = client.lock("a").tryAcquire().orElseThrow()) {
+                assertThat(hold.isValid()).isTrue();
+            }
         }
     }
 

@@ -81,6 +81,12 @@ class SqlDataSourceTest {
             connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
             connection.setAutoCommit(false);
             connection.setNetworkTimeout(Runnable::run, 77_000);
+            Db.sql(
+                    connection,
+                    db.pick(
+                            "SET sql_safe_updates = 1, sql_select_limit = 5, sql_mode = 'ANSI', timestamp = 1000000000",
+                            "SET statement_timeout = '1min'"));
+            connection.commit();
             List<Object> before = settings(connection);
             AtomicBoolean returned = new AtomicBoolean();
             Object lent = Proxy.newProxyInstance(
@@ -139,6 +145,7 @@ class SqlDataSourceTest {
                 connection,
                 db.pick(
                         "SELECT CONCAT_WS(' ', @@innodb_lock_wait_timeout, @@wait_timeout, @@autocommit,"
+                                + " @@sql_safe_updates, @@sql_select_limit, @@sql_mode, @@timestamp,"
                                 + " /*M! @@idle_transaction_timeout, @@tx_isolation */ /*!80000 @@transaction_isolation */)",
                         "SELECT name || '=' || setting FROM pg_settings ORDER BY name"));
         connection.commit();

@@ -134,7 +134,7 @@ class SqlFailoverTest {
                 url,
                 "ALTER SEQUENCE holdfast_lock_seq_seq RESTART",
                 "INSERT INTO holdfast_session SELECT 'live', server_id, token_base, 10000, now() + interval '1 hour'"
-                        + " FROM holdfast_server");
+                        + " FROM holdfast_server WHERE id = 1");
         Db.client(url).build().close();
         assertThat(Long.parseLong(Db.sql(url, drawn).get(0))).isLessThan(100);
 

@@ -1,6 +1,7 @@
 package dev.holdfast.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
@@ -51,7 +52,8 @@ class SqlRelayTest {
                         return true;
                     })
                     .toList());
-            assertThat(Db.count(url, connections)).isBetween((long) CLIENTS, 3L * CLIENTS);
+            // A client has a fourth for a moment, when it checks its address.
+            await().untilAsserted(() -> assertThat(Db.count(url, connections)).isBetween((long) CLIENTS, 3L * CLIENTS));
         } finally {
             clients.forEach(LockClient::close);
         }

@@ -58,6 +58,16 @@ public abstract class SqlReplicas implements Partitionable {
         return primary.url().replace(primary.address(), primary.address() + "," + replica.address()) + urlOption();
     }
 
+    /** Returns the first primary. */
+    public final SingleServer primary() {
+        return primary;
+    }
+
+    /** Returns the replica. */
+    public final SingleServer replica() {
+        return replica;
+    }
+
     /** Returns a URL of the replica alone. */
     public final String replicaUrl() {
         return replica.url();
@@ -93,6 +103,11 @@ public abstract class SqlReplicas implements Partitionable {
     /** Kills the primary, which must stay dead, and promotes the replica with whatever it has received. */
     public final void failOver() {
         primary.leader().kill();
+        promoteReplica();
+    }
+
+    /** Promotes the replica, and leaves the primary as it is. */
+    public final void promoteReplica() {
         promote(replica);
         failedOver = true;
     }
