@@ -117,7 +117,6 @@ public abstract class LockTck {
         String identity = "address leads|comes back empty|resync|target of a migration";
         String pending = switch (url().split("[-:]", 2)[0]) {
             case "redis", "rediss", "redlock" -> identity;
-            case "jdbc" -> identity + "|two stores";
             case "etcd" -> identity + "|two stores|every tick";
             case "zookeeper" -> "two stores|unanswered dial";
             default -> "$^";
