@@ -78,6 +78,24 @@ class SharedDatabaseTest {
                 .run(this::assertMigratedAndLocking);
     }
 
+    @ParameterizedTest
+    @CsvSource({"holdfast, URL", "holdfast, bean:dataSource", "holdfast.use.sql, bean:dataSource"})
+    void theSchemaAndThePrefixPlaceTheTablesInASchemaThatTheMigrationCreates(String keys, String store) {
+        application("flyway")
+                .withPropertyValues("spring.flyway.schemas=public,locks")
+                .withPropertyValues("holdfast.url=mem:", "holdfast.use.sql.names=a")
+                .withPropertyValues(
+                        keys + ".url=" + store.replace("URL", database),
+                        keys + ".schema=locks",
+                        keys + ".tablePrefix=shop_")
+                .run(context -> {
+                    assertThat(context).hasNotFailed();
+                    assertThat(tables())
+                            .contains("public.account", "locks.shop_lock")
+                            .noneMatch(table -> table.contains("holdfast_"));
+                });
+    }
+
     @Test
     void aClientThatTheApplicationDeclaresWaitsForTheMigration() {
         application("flyway")
