@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * holder there, before any task of that holder's. After {@link #MOST_OVERTAKES} in a row no offer is made.
  */
 final class HoldState {
-    private static final int MOST_OVERTAKES = 16;
+    private static final int MOST_OVERTAKES = 64;
 
     private enum State {
         OPEN,
@@ -221,12 +221,19 @@ final class HoldState {
         long now = context().now();
         STATE.compareAndSet(this, State.OPEN, isInTime(now) ? State.CLOSED : State.LOST);
         boolean passes = spec().mode().isExclusive() && claim.isAwaitedByWriter() && claim.canPass(pass, now);
+        boolean offers = passes && overtakes < MOST_OVERTAKES && !isLost();
         CompletableFuture<Void> done = new CompletableFuture<>();
-        context().loop().submit(() -> holds.closed(this, done));
+        Runnable closed = () -> holds.closed(this, done);
+        if (offers && claim.lock().areOffersTaken()) {
+            // A loop that woke at once would withdraw the offer before this thread came back for it.
+            context().loop().submitSoon(closed);
+        } else {
+            context().loop().submit(closed);
+        }
         if (isLost()) {
             return CompletableFuture.failedFuture(lost());
         }
-        if (passes && overtakes < MOST_OVERTAKES) {
+        if (offers) {
             SUCCESSOR.compareAndSet(this, null, Offer.MADE);
         }
         return passes ? OpenHold.RELEASED : done;
@@ -264,6 +271,10 @@ final class HoldState {
     }
 
     // From here on, in the engine loop.
+
+    boolean isOnOffer() {
+        return successor == Offer.MADE;
+    }
 
     /** Makes sure that nobody else takes the grant from this hold. Returns the hold that has, the first time. */
     @Nullable

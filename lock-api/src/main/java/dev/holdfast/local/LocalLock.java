@@ -56,6 +56,7 @@ final class LocalLock {
     private @Nullable Set<WaiterGroup> fair;
     private long rivalSeenAt;
     private volatile boolean awaitedByWriter;
+    private volatile boolean offersAreTaken;
     private volatile @Nullable HoldState lastWriter;
     private volatile @Nullable Map<Thread, HoldState> readers;
 
@@ -83,6 +84,11 @@ final class LocalLock {
 
     boolean isAwaitedByWriter() {
         return awaitedByWriter;
+    }
+
+    /** Whether a running thread took the last offer. */
+    boolean areOffersTaken() {
+        return offersAreTaken;
     }
 
     /** Takes the grant that its last holder has just offered. Null if there is none. */
@@ -233,7 +239,9 @@ final class LocalLock {
     /** Takes a holder off its grant. {@code done} completes when rivals can see that. */
     void leave(HoldState hold, CompletableFuture<Void> done) {
         LocalClaim grant = hold.claim();
+        boolean unwanted = hold.isOnOffer();
         HoldState overtaker = hold.withdrawOffer();
+        offersAreTaken = overtaker != null || (offersAreTaken && !unwanted);
         if (!isLive() || !grant.removeHolder(hold)) {
             done.complete(null);
             return;

@@ -3,6 +3,7 @@ package dev.holdfast.runtime;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
@@ -23,13 +24,23 @@ public final class EngineLoop {
     /** After this many tasks, the thread goes back to its timers or its I/O, and the engine thread continues. */
     private static final int MOST_TASKS_AT_ONCE = 1_024;
 
+    /** About what it takes a parked caller to wake and make its next call. */
+    private static final long AWAKE_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+
     private final Scheduler scheduler;
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final AtomicReference<@Nullable Thread> runner = new AtomicReference<>();
     private final AtomicBoolean wakeUpSent = new AtomicBoolean();
+    private final AtomicBoolean timerSet = new AtomicBoolean();
     private final Runnable drain = this::drain;
     private volatile Runnable recovery = () -> {};
+
+    // These belong to the thread that runs the loop.
     private @Nullable Throwable failure;
+    private boolean expectsCaller;
+    private boolean callersAreQuick;
+    private boolean measuring;
+    private long expectedSince;
 
     /** A loop on this scheduler's engine thread. */
     public EngineLoop(Scheduler scheduler) {
@@ -61,6 +72,14 @@ public final class EngineLoop {
         tasks.add(task);
         if (runner.get() == null) {
             wakeUp();
+        }
+    }
+
+    /** As {@link #submit}, for a task that can wait a moment, and that more of its kind are likely to follow. */
+    public void submitSoon(Runnable task) {
+        tasks.add(task);
+        if (!timerSet.get() && timerSet.compareAndSet(false, true)) {
+            scheduler.schedule(AWAKE_NANOS, drain);
         }
     }
 
@@ -108,6 +127,15 @@ public final class EngineLoop {
         });
     }
 
+    /**
+     * Says whether the loop has just woken a caller and has no request to send. If callers have lately come straight back,
+     * the thread then stays in the loop for a moment, because waking the engine thread costs as much as a round trip on a
+     * fast network.
+     */
+    public void expectCaller(boolean expected) {
+        expectsCaller = expected;
+    }
+
     /** Logs from a callback thread, because a log handler may block. */
     public void warn(String message) {
         scheduler.callback(() -> Log.warn(message));
@@ -126,6 +154,7 @@ public final class EngineLoop {
 
     private void drain() {
         wakeUpSent.set(false);
+        timerSet.set(false);
         if (!runner.compareAndSet(null, Thread.currentThread())) {
             return;
         }
@@ -146,7 +175,7 @@ public final class EngineLoop {
             if (failure != null && !recover(failure)) {
                 return false;
             }
-            Runnable task = tasks.poll();
+            Runnable task = nextTask();
             if (task == null) {
                 break;
             }
@@ -157,6 +186,23 @@ public final class EngineLoop {
             }
         }
         return true;
+    }
+
+    private @Nullable Runnable nextTask() {
+        if (expectsCaller && tasks.isEmpty()) {
+            expectsCaller = false;
+            expectedSince = now();
+            if (callersAreQuick) {
+                scheduler.spinUntil(() -> !tasks.isEmpty(), AWAKE_NANOS);
+            }
+            measuring = true;
+        }
+        Runnable task = tasks.poll();
+        if (measuring && task != null) {
+            measuring = false;
+            callersAreQuick = now() - expectedSince < AWAKE_NANOS;
+        }
+        return task;
     }
 
     private boolean recover(Throwable cause) {

@@ -2,6 +2,7 @@ package dev.holdfast.runtime;
 
 import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 
 /** Time, threads and chance, as the engine sees them. Tests put a simulation in its place. No method but the waits blocks. */
 public interface Scheduler {
@@ -19,6 +20,9 @@ public interface Scheduler {
 
     /** Blocks until a future is done or the time is up, keeping an interrupt for later. Says whether it is done. */
     boolean await(CompletableFuture<?> future, long nanos);
+
+    /** Keeps the thread awake until a condition holds, for a time that is too short to park for. */
+    void spinUntil(BooleanSupplier condition, long nanos);
 
     /** Random bits, for jitter. */
     long random();

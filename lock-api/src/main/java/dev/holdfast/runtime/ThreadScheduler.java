@@ -9,6 +9,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 
 /** Real time and threads: one {@link EngineThread}, and a {@link CallbackPool}. */
 public final class ThreadScheduler implements Scheduler {
@@ -64,6 +65,16 @@ public final class ThreadScheduler implements Scheduler {
             Thread.currentThread().interrupt();
         }
         return future.isDone();
+    }
+
+    @Override
+    @SuppressWarnings("ThreadPriorityCheck") // Nothing depends on the yield but speed.
+    public void spinUntil(BooleanSupplier condition, long nanos) {
+        long deadline = System.nanoTime() + nanos;
+        while (!condition.getAsBoolean() && System.nanoTime() - deadline < 0) {
+            // The thread that is awaited may need this very core.
+            Thread.yield();
+        }
     }
 
     @Override

@@ -275,6 +275,7 @@ final class StoreClaim implements ClaimHandle {
             failedTo(action, entering, failed.cause());
         } else if (action == Request.Action.RELEASE) {
             inStore = false;
+            table.connection().loop().expectCaller(true);
         } else if (outcome instanceof Outcome.Gone) {
             gone(action);
         } else if (action == Request.Action.UPDATE) {
@@ -383,6 +384,7 @@ final class StoreClaim implements ClaimHandle {
             return;
         }
         if (isValid(now())) {
+            table.connection().loop().expectCaller(true);
             listener.granted();
         } else {
             fail(new LockUnavailableException(

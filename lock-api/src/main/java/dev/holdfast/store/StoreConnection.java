@@ -194,6 +194,7 @@ public final class StoreConnection implements AutoCloseable {
     /** A store that throws has failed. */
     private <T extends @Nullable Object> CompletableFuture<T> invoke(Function<LockStore, CompletableFuture<T>> call) {
         assert loop.isCurrent();
+        loop.expectCaller(false);
         try {
             return call.apply(store);
         } catch (RuntimeException e) {

@@ -48,15 +48,15 @@ class HandOffTest extends TwoClientTest {
     }
 
     @Test
-    void aWaiterIsOvertakenSixteenTimesAtMost() {
+    void aWaiterIsOvertakenSixtyFourTimesAtMost() {
         var head = offerToWaiter();
-        for (int i = 1; i <= 16; i++) {
+        for (int i = 1; i <= 64; i++) {
             OpenHold overtaker = ask(lock).resultNow().orElseThrow();
             assertThat(overtaker.token()).isEqualTo(first.token() + i);
             overtaker.close();
         }
         assertThat(ask(lock)).isNotDone();
-        assertThat(granted(head).token()).isEqualTo(first.token() + 17);
+        assertThat(granted(head).token()).isEqualTo(first.token() + 65);
     }
 
     @Test

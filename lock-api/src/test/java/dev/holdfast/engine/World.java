@@ -19,6 +19,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 
 /** Simulated time on one thread. A blocking call runs everyone else's events until it may return. */
 final class World {
@@ -166,6 +167,9 @@ final class World {
             }
             return future.isDone();
         }
+
+        @Override
+        public void spinUntil(BooleanSupplier condition, long nanos) {}
 
         @Override
         public long random() {
