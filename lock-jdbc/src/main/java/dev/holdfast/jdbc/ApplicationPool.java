@@ -7,6 +7,7 @@ import com.zaxxer.hikari.util.Credentials;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
@@ -36,6 +37,20 @@ record ApplicationPool(HikariDataSource source, HikariPool pool) {
         return account.getUsername() == null
                 ? driver.getConnection()
                 : driver.getConnection(account.getUsername(), account.getPassword());
+    }
+
+    /** Also runs the pool's first statement, which may choose a role. */
+    Connection dialAndInitialize() throws SQLException {
+        Connection connection = dial();
+        try (Statement statement = connection.createStatement()) {
+            if (source.getConnectionInitSql() != null) {
+                statement.execute(source.getConnectionInitSql());
+            }
+            return connection;
+        } catch (SQLException | RuntimeException e) {
+            connection.close();
+            throw e;
+        }
     }
 
     Map<String, Connections.Dial> hosts() {

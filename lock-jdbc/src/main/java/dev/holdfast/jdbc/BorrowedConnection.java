@@ -137,7 +137,7 @@ final class BorrowedConnection implements Connections {
             throw new SQLException("The lock client is closed");
         }
         Connection connection = borrowedBefore
-                ? dials.race(source::getConnection, this::borrowUnlessRefused)
+                ? dials.race(source::getConnection, this::replacement)
                 : dials.alone(source::getConnection);
         borrowedBefore = true;
         try {
@@ -168,12 +168,19 @@ final class BorrowedConnection implements Connections {
         return new Loan(connection, connection.getAutoCommit(), connection.isReadOnly(), networkTimeout, isolation);
     }
 
-    /** HikariCP keeps the server's refusal to itself until its own timeout, which is longer than a request's. */
-    private Connection borrowUnlessRefused() throws SQLException {
-        Optional<ApplicationPool> pool = ApplicationPool.behind(source);
+    /**
+     * For when the DataSource is slow to lend. HikariCP dials on one thread, which an unanswered dial stops, and keeps a
+     * refusal to itself until its own timeout. So this dials beside it, and keeps that connection unless a wrapper around
+     * the pool would be passed over.
+     */
+    private Connection replacement() throws SQLException {
+        ApplicationPool pool = ApplicationPool.behind(source).orElse(null);
         try {
-            if (pool.isPresent()) {
-                pool.get().dial().close();
+            if (pool != null && pool.source().equals(source)) {
+                return pool.dialAndInitialize();
+            }
+            if (pool != null) {
+                pool.dial().close();
             }
         } catch (SQLException e) {
             if (Fault.of(e).isRefusal()) {
