@@ -116,7 +116,6 @@ public abstract class LockTck {
     private String readyChecks() {
         String identity = "address leads|comes back empty|resync|target of a migration";
         String pending = switch (url().split("[-:]", 2)[0]) {
-            case "redis", "rediss", "redlock" -> identity;
             case "etcd" -> identity + "|two stores|every tick";
             case "zookeeper" -> "two stores|unanswered dial";
             default -> "$^";
