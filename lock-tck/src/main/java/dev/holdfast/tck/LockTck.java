@@ -112,19 +112,8 @@ public abstract class LockTck {
                 .replaceAll(found -> Matcher.quoteReplacement(replacements.getOrDefault(found.group(), found.group())));
     }
 
-    /** Leaves out the checks that a backend does not pass yet. {@code -Dtck.only=.} runs them too. */
-    private String readyChecks() {
-        String identity = "address leads|comes back empty|resync|target of a migration";
-        String pending = switch (url().split("[-:]", 2)[0]) {
-            case "etcd" -> identity + "|two stores|every tick";
-            case "zookeeper" -> "two stores|unanswered dial";
-            default -> "$^";
-        };
-        return "^(?!.*(" + pending + "))";
-    }
-
     private Stream<DynamicTest> run(boolean fullSize) {
-        Pattern only = Pattern.compile(System.getProperty("tck.only", readyChecks()));
+        Pattern only = Pattern.compile(System.getProperty("tck.only", ""));
         Run run = new Run(
                 this,
                 check -> (check.stage() == Check.Stage.FULL_SIZE) == fullSize
