@@ -72,7 +72,7 @@ public interface LockClient extends AutoCloseable {
     /** A job that one node runs, and then none for {@code atLeast} (zero to 366 days) from its start. */
     RunOnce runOnce(String name, Duration atLeast);
 
-    /** A guard for loading the cache entry with this name. */
+    /** Lets one caller at a time load the cache entry with this name. */
     SingleFlight singleFlight(String name);
 
     /** Stands for leadership of {@code name} as {@code candidate}, until the election or the client is closed. */

@@ -70,7 +70,7 @@ public final class Client implements LockClient {
         this.events = new Events(scheduler);
         try {
             this.connector = new Connector(useCases, loop, events);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             scheduler.close();
             throw e;
         }

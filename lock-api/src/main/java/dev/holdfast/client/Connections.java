@@ -16,14 +16,19 @@ import dev.holdfast.store.ControlRecord;
 import dev.holdfast.store.RegisteredClient;
 import dev.holdfast.store.SharedSettings;
 import dev.holdfast.store.StoreConnection;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 
 /** A client's sessions in all its stores, and each use case's source of claims over them. Opening and closing block. */
 final class Connections {
     private final EngineLoop loop;
     private final Events events;
+    /** The sessions that these take the place of, in the same order. It is emptied as they do. */
+    private final Queue<Session> failed;
+
     private final List<StoreConnection> opened = new ArrayList<>();
     private final List<Session> sessions = new ArrayList<>();
     private final List<Home> homes = new ArrayList<>();
@@ -31,14 +36,19 @@ final class Connections {
     /** A use case's own stores: one, or two during a migration. */
     private record Home(UseCase useCase, ClaimSource source, List<Session> sessions) {}
 
-    private Connections(EngineLoop loop, Events events) {
+    private Connections(EngineLoop loop, Events events, List<Session> failed) {
+        this.failed = new ArrayDeque<>(failed);
         this.loop = loop;
         this.events = events;
     }
 
-    /** Registers each use case in its stores. If it throws, nothing is left open. */
-    static Connections open(List<UseCase> useCases, EngineLoop loop, Events events) {
-        Connections connections = new Connections(loop, events);
+    /**
+     * Registers each use case in its stores. If it throws, nothing is left open.
+     *
+     * @param failed the {@link #sessions} that a failure of the loop has ended; empty at first
+     */
+    static Connections open(List<UseCase> useCases, EngineLoop loop, Events events, List<Session> failed) {
+        Connections connections = new Connections(loop, events, failed);
         try {
             useCases.forEach(connections::connect);
             return connections;
@@ -87,6 +97,10 @@ final class Connections {
                 RegisteredClient.describe(useCase, mine, sourceId, targetId),
                 () -> events.emit(useCase, LockEvent.Type.RENEWAL_FAILED, "", "", 0));
         sessions.add(session);
+        Session predecessor = failed.poll();
+        if (predecessor != null) {
+            loop.submit(() -> session.succeed(predecessor));
+        }
         session.register();
         for (RegisteredClient other : store.clients(useCase.scope())) {
             String conflict =
@@ -97,6 +111,10 @@ final class Connections {
             }
         }
         return session;
+    }
+
+    List<Session> sessions() {
+        return sessions;
     }
 
     /** The stores of the use case at this index. */
@@ -122,18 +140,24 @@ final class Connections {
 
     /** Takes the client off each store's client list, and closes the stores. */
     void leave() {
-        for (Session session : sessions) {
-            long wait = loop.call(session::answers) ? session.connection().timeoutNanos() : LockTable.OVERTIME_NANOS;
-            loop.scheduler().await(loop.call(session::leave), wait);
+        try {
+            for (Session session : sessions) {
+                long wait =
+                        loop.call(session::answers) ? session.connection().timeoutNanos() : LockTable.OVERTIME_NANOS;
+                loop.scheduler().await(loop.call(session::leave), wait);
+            }
+            loop.call(() -> {
+                stop();
+                return true;
+            });
+        } finally {
+            close();
         }
-        loop.call(() -> {
-            stop();
-            return true;
-        });
-        close();
     }
 
+    /** Detaching ends the sessions' ticks, also when the loop could not be asked to stop them. */
     void close() {
+        opened.forEach(StoreConnection::detach);
         opened.forEach(StoreConnection::close);
     }
 }

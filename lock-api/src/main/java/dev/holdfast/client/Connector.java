@@ -6,6 +6,7 @@ import dev.holdfast.local.Events;
 import dev.holdfast.local.LockTable;
 import dev.holdfast.runtime.EngineLoop;
 import dev.holdfast.runtime.Log;
+import dev.holdfast.session.Session;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -16,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Keeps a client's lock tables connected. An outage needs nothing of it: sessions ride those out. But if a task of the
  * engine loop throws, as when the heap is full, no state can be trusted. It then loses the holds, closes the stores, and
- * connects again as a new client, while the waiters go on waiting.
+ * connects again as a new client, while the waiters go on waiting. Only what it knew of each store's identity and tokens
+ * is kept.
  */
 final class Connector {
     private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
@@ -33,6 +35,9 @@ final class Connector {
     /** Those that a failure ended, until they are closed. */
     private final AtomicReference<@Nullable Connections> failed = new AtomicReference<>();
 
+    /** Their sessions, until others have taken over what they knew of the stores. */
+    private volatile List<Session> failedSessions = List.of();
+
     /** A store may free its claims as it closes, so the lost holds' work has until this time to stop. */
     private volatile long closeFailedAt;
 
@@ -44,7 +49,7 @@ final class Connector {
         this.useCases = useCases;
         this.loop = loop;
         this.events = events;
-        Connections first = Connections.open(useCases, loop, events);
+        Connections first = Connections.open(useCases, loop, events, List.of());
         this.tables = IntStream.range(0, useCases.size())
                 .mapToObj(i -> new LockTable(useCases.get(i), loop, events, first.storesOf(i)))
                 .toList();
@@ -77,6 +82,7 @@ final class Connector {
             closeFailedAt = loop.now() + linger;
             old.stop();
             failed.set(old);
+            failedSessions = old.sessions();
             current = null;
         }
         tables.forEach(LockTable::detach);
@@ -95,7 +101,7 @@ final class Connector {
             closeFailed();
             if (current == null && !closed) {
                 int failuresBefore = failures;
-                Connections next = Connections.open(useCases, loop, events);
+                Connections next = Connections.open(useCases, loop, events, failedSessions);
                 if (!loop.call(() -> failures == failuresBefore && attach(next))) {
                     next.leave();
                 }
@@ -113,6 +119,7 @@ final class Connector {
             return false;
         }
         current = next;
+        failedSessions = List.of();
         var _ = next.attach(tables);
         loop.info("The lock client has connected again");
         return true;

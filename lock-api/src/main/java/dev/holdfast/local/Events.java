@@ -68,7 +68,12 @@ public final class Events {
 
         private void drainLater() {
             if (!due.get() && due.compareAndSet(false, true)) {
-                scheduler.schedule(DELAY_NANOS, () -> scheduler.callback(this::drain));
+                try {
+                    scheduler.schedule(DELAY_NANOS, () -> scheduler.callback(this::drain));
+                } catch (Error outOfMemory) {
+                    due.set(false);
+                    throw outOfMemory;
+                }
             }
         }
 

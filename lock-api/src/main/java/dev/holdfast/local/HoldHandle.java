@@ -75,10 +75,11 @@ final class HoldHandle extends OpenHold {
 
     @Override
     public CompletableFuture<Void> release() {
-        if (state.owner() == null ? !CLOSED.compareAndSet(this, 0, 1) : closed != 0) {
+        if (state.isConfined() ? closed != 0 : !CLOSED.compareAndSet(this, 0, 1)) {
             return RELEASED;
         }
-        // Only one thread closes a hold that has an owner, which spares re-entry an atomic update. The outermost close
+        // Only one thread closes a hold that is confined to it, which spares re-entry an atomic update. The outermost
+        // close
         // changes the state atomically next, so this is visible before the lock can pass on.
         CLOSED.setOpaque(this, 1);
         return state.exit(this, hasCallbacks);

@@ -77,7 +77,7 @@ final class HoldState {
         this.asker = asker;
         this.pass = pass;
         this.grantedAt = now;
-        this.confined = asker.caller() != null && asker.caller().wantsOneName();
+        this.confined = asker.caller().wantsOneName();
     }
 
     private static VarHandle field(String name, Class<?> type) {
@@ -118,7 +118,7 @@ final class HoldState {
 
     @Nullable
     Thread owner() {
-        return asker.caller() == null ? null : asker.caller().thread();
+        return asker.caller().thread();
     }
 
     boolean belongsTo(Thread thread) {
@@ -127,7 +127,11 @@ final class HoldState {
 
     /** Whether the call that was to return it, or to close it, has thrown instead. */
     boolean isAbandoned() {
-        return closeFailed || (asker.caller() != null && asker.caller().hasLeft());
+        return closeFailed || asker.caller().hasLeft();
+    }
+
+    boolean isConfined() {
+        return confined;
     }
 
     boolean isOpen() {

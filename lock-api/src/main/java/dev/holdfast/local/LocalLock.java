@@ -5,7 +5,6 @@ import dev.holdfast.LockException;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.claim.ClaimSource;
 import dev.holdfast.runtime.EngineLoop;
-import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
 import java.lang.invoke.ConstantBootstraps;
@@ -155,7 +154,7 @@ final class LocalLock {
         } else {
             // Let the claim get out of the way, so that whoever tries next does not take it for a rival.
             shared.context().loop().schedule(LockTable.OVERTIME_NANOS, () -> withdrawal.complete(null));
-            Futures.after(withdrawal, () -> waiters.refuse(waiter, null));
+            shared.context().loop().after(withdrawal, () -> waiters.refuse(waiter, null));
         }
         changed(group);
     }

@@ -130,9 +130,9 @@ public final class LockTable {
      * Starts a wait; zero makes one attempt. The result is empty for busy, may complete in the engine loop, and withdraws
      * when it is cancelled.
      *
-     * @param caller the blocking call that the hold is to belong to, if any
+     * @param caller the call that is to get the hold
      */
-    public CompletableFuture<Optional<OpenHold>> acquire(LockSpec spec, long waitNanos, @Nullable Caller caller) {
+    public CompletableFuture<Optional<OpenHold>> acquire(LockSpec spec, long waitNanos, Caller caller) {
         if (closing) {
             throw closed();
         }

@@ -152,11 +152,9 @@ final class Waiters {
             add(arriving);
         }
         undecided.clear();
+        untold.forEach(waiter -> waiter.setGroup(null));
         untold.removeIf(waiter -> waiter.result().isDone());
         timedUntil = context.now() - HoldOptions.FOREVER;
-        for (Waiter waiter : untold) {
-            waiter.setGroup(null);
-            watchDeadline(waiter);
-        }
+        untold.forEach(this::watchDeadline);
     }
 }

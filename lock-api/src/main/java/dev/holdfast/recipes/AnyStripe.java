@@ -44,7 +44,7 @@ final class AnyStripe extends BaseLock {
     }
 
     @Override
-    public CompletableFuture<Optional<OpenHold>> start(long waitNanos, @Nullable Caller caller) {
+    public CompletableFuture<Optional<OpenHold>> start(long waitNanos, Caller caller) {
         Search search = new Search(waitNanos, caller);
         search.next();
         return search.result;
@@ -69,13 +69,13 @@ final class AnyStripe extends BaseLock {
         final CompletableFuture<Optional<OpenHold>> result = new CompletableFuture<>();
         private final boolean waits;
         private final long deadline;
-        private final @Nullable Caller caller;
+        private final Caller caller;
         private int position = Math.floorMod(scheduler().random(), count);
         private int tried;
         private volatile @Nullable Throwable failure;
         private volatile List<CompletableFuture<Optional<OpenHold>>> group = List.of();
 
-        Search(long waitNanos, @Nullable Caller caller) {
+        Search(long waitNanos, Caller caller) {
             this.waits = waitNanos > 0;
             this.deadline = scheduler().nanoTime() + waitNanos;
             this.caller = caller;

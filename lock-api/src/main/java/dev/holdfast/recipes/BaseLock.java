@@ -44,9 +44,9 @@ public abstract class BaseLock implements DistributedLock {
      * Starts a wait, on the caller's thread. The result is empty for busy, may complete on one of the engine's threads,
      * and withdraws when it is cancelled.
      *
-     * @param caller the blocking call that the hold is to belong to, if any
+     * @param caller the call that is to get the hold
      */
-    public abstract CompletableFuture<Optional<OpenHold>> start(long waitNanos, @Nullable Caller caller);
+    public abstract CompletableFuture<Optional<OpenHold>> start(long waitNanos, Caller caller);
 
     abstract BaseLock with(HoldOptions other);
 
@@ -65,7 +65,7 @@ public abstract class BaseLock implements DistributedLock {
                 awaitInterruptibly(result);
             }
             return Futures.result(result);
-        } catch (InterruptedException | Error e) {
+        } catch (InterruptedException | RuntimeException | Error e) {
             caller.leave();
             throw e;
         }
@@ -133,30 +133,48 @@ public abstract class BaseLock implements DistributedLock {
 
     private <T> CompletableFuture<T> startAsync(Duration wait, Function<Optional<Hold>, T> shape) {
         long nanos = HoldOptions.nanos("The wait", wait);
-        CompletableFuture<Optional<OpenHold>> taken;
+        Caller caller = Caller.withoutThread();
         try {
-            taken = start(nanos, null);
+            return forUser(start(nanos, caller), caller, shape);
         } catch (LockException | IllegalStateException e) {
             return CompletableFuture.failedFuture(e);
+        } catch (Error outOfStackOrMemory) {
+            caller.leave();
+            throw outOfStackOrMemory;
         }
+    }
+
+    /** The user's future of a wait. It completes on a callback thread, and ending it ends the wait. */
+    private <T> CompletableFuture<T> forUser(
+            CompletableFuture<Optional<OpenHold>> taken, Caller caller, Function<Optional<Hold>, T> shape) {
         Pending<T> result = new Pending<>();
-        Futures.onDone(
-                taken,
-                (hold, error) -> scheduler.callback(() -> {
-                    if (error != null) {
-                        result.completeExceptionally(error);
-                        return;
-                    }
-                    try {
-                        if (!result.deliver(shape.apply(widen(hold)))) {
-                            hold.ifPresent(OpenHold::discard);
-                        }
-                    } catch (LockTimeoutException e) {
-                        result.completeExceptionally(e);
-                    }
-                }));
         Futures.after(result, () -> taken.cancel(false));
+        Futures.onDone(taken, (hold, error) -> {
+            try {
+                scheduler.callback(() -> deliver(result, hold, error, shape));
+            } catch (Error outOfStackOrMemory) {
+                if (result.preventDelivery()) {
+                    caller.leave();
+                    scheduler.callback(() -> result.completeExceptionally(outOfStackOrMemory));
+                }
+            }
+        });
         return result;
+    }
+
+    private static <T> void deliver(
+            Pending<T> result, Optional<OpenHold> hold, @Nullable Throwable error, Function<Optional<Hold>, T> shape) {
+        if (error != null) {
+            result.completeExceptionally(error);
+            return;
+        }
+        try {
+            if (!result.deliver(shape.apply(widen(hold)))) {
+                hold.ifPresent(OpenHold::discard);
+            }
+        } catch (LockTimeoutException e) {
+            result.completeExceptionally(e);
+        }
     }
 
     private LockTimeoutException busy(Duration wait) {

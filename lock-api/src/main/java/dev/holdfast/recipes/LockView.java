@@ -4,13 +4,16 @@ import dev.holdfast.Hold;
 import dev.holdfast.local.HoldOptions;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
 
 /** A distributed lock as a JDK lock. The holds that it has no way to return wait on a stack of their thread's. */
 final class LockView implements Lock {
-    private static final ThreadLocal<ThreadHolds> HELD = ThreadLocal.withInitial(ThreadHolds::new);
+    /** Set only while the thread has such holds: a container's thread would otherwise keep this library loaded. */
+    private static final ThreadLocal<@Nullable ThreadHolds> HELD = new ThreadLocal<>();
 
     private final BaseLock lock;
     private final Object key;
@@ -43,18 +46,27 @@ final class LockView implements Lock {
 
     /** Callers re-enter to learn whether they still have the lock. So this reads the clock, whatever the kind of lock. */
     private BaseLock checked() {
-        HELD.get().checkInnermost(key);
+        ThreadHolds held = HELD.get();
+        if (held != null) {
+            held.checkInnermost(key);
+        }
         return lock;
     }
 
     private Hold keep(Hold hold) {
-        HELD.get().push(key, hold, lock.scheduler(), lock.options().maxHoldNanos());
+        ThreadHolds held = Objects.requireNonNullElseGet(HELD.get(), ThreadHolds::new);
+        HELD.set(held);
+        held.push(key, hold, lock.scheduler(), lock.options().maxHoldNanos());
         return hold;
     }
 
     @Override
     public void unlock() {
-        Hold hold = HELD.get().pop(key);
+        ThreadHolds held = HELD.get();
+        Hold hold = held == null ? null : held.pop(key);
+        if (held == null || held.isEmpty()) {
+            HELD.remove();
+        }
         if (hold == null) {
             throw new IllegalMonitorStateException("This thread did not take " + lock + " through asLock()");
         }

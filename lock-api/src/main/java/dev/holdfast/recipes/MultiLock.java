@@ -27,7 +27,7 @@ public final class MultiLock extends BaseLock {
     }
 
     @Override
-    public CompletableFuture<Optional<OpenHold>> start(long waitNanos, @Nullable Caller caller) {
+    public CompletableFuture<Optional<OpenHold>> start(long waitNanos, Caller caller) {
         return new Acquisition(waitNanos, caller).start();
     }
 
@@ -51,13 +51,13 @@ public final class MultiLock extends BaseLock {
         private final CompletableFuture<Optional<OpenHold>> result = new CompletableFuture<>();
         private final boolean waits;
         private final long deadline;
-        private final @Nullable Caller caller;
+        private final Caller caller;
         private final List<NameLock> needed = new ArrayList<>();
         private final List<OpenHold> reentered = new ArrayList<>();
         private final List<OpenHold> taken = new ArrayList<>();
         private volatile CompletableFuture<?> step = OpenHold.RELEASED;
 
-        Acquisition(long waitNanos, @Nullable Caller caller) {
+        Acquisition(long waitNanos, Caller caller) {
             this.waits = waitNanos > 0;
             this.deadline = scheduler().nanoTime() + waitNanos;
             this.caller = caller;
@@ -67,18 +67,18 @@ public final class MultiLock extends BaseLock {
             Futures.after(result, () -> step.cancel(false));
             try {
                 for (NameLock part : parts) {
-                    OpenHold again = caller == null ? null : part.reenter();
+                    OpenHold again = caller.hasThread() ? part.reenter() : null;
                     if (again == null) {
                         needed.add(part);
                     } else {
                         reentered.add(again);
                     }
                 }
+                takeRest();
             } catch (IllegalStateException | LockLostException | Error e) {
                 reentered.forEach(OpenHold::discard);
                 throw e;
             }
-            takeRest();
             return result;
         }
 
@@ -124,12 +124,20 @@ public final class MultiLock extends BaseLock {
             if (next.isDone() && !next.isCompletedExceptionally()) {
                 return took(next.join(), null);
             }
-            Futures.onDone(next, (hold, error) -> {
+            Futures.onDone(next, this::resume);
+            return false;
+        }
+
+        private void resume(Optional<OpenHold> hold, @Nullable Throwable error) {
+            try {
                 if (took(hold, error)) {
                     takeRest();
                 }
-            });
-            return false;
+            } catch (Error outOfStackOrMemory) {
+                caller.leave();
+                reentered.forEach(OpenHold::discard);
+                result.completeExceptionally(outOfStackOrMemory);
+            }
         }
 
         private boolean took(Optional<OpenHold> hold, @Nullable Throwable error) {

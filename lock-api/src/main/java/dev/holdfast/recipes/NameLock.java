@@ -39,7 +39,7 @@ public final class NameLock extends BaseLock {
 
     /** It never re-enters: a composite lock that should calls {@link #reenter} itself, on the owner's thread. */
     @Override
-    public CompletableFuture<Optional<OpenHold>> start(long waitNanos, @Nullable Caller caller) {
+    public CompletableFuture<Optional<OpenHold>> start(long waitNanos, Caller caller) {
         return table.acquire(spec, waitNanos, caller);
     }
 

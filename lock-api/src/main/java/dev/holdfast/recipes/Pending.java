@@ -36,6 +36,11 @@ final class Pending<T extends @Nullable Object> extends Pickup<T> {
         return decided.compareAndSet(false, true) && offer(value, grantedBy);
     }
 
+    /** Makes {@link #deliver} fail from now on. False if it is too late. This needs no memory. */
+    boolean preventDelivery() {
+        return decided.compareAndSet(false, true);
+    }
+
     @Override
     public boolean handOver(T hold) {
         if (source == null || source.grantedBy == null) {

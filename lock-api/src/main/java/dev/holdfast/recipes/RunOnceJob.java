@@ -3,6 +3,7 @@ package dev.holdfast.recipes;
 import dev.holdfast.Hold;
 import dev.holdfast.LockUnavailableException;
 import dev.holdfast.RunOnce;
+import dev.holdfast.local.Caller;
 import dev.holdfast.local.HoldOptions;
 import dev.holdfast.local.OpenHold;
 import dev.holdfast.local.UseCaseContext;
@@ -61,7 +62,17 @@ public final class RunOnceJob implements RunOnce {
 
     @Override
     public Optional<Hold> tryStart() {
-        CompletableFuture<Optional<OpenHold>> attempt = lock.start(0, null);
+        Caller caller = Caller.withoutThread();
+        try {
+            return tryStart(caller);
+        } catch (Error outOfStackOrMemory) {
+            caller.leave();
+            throw outOfStackOrMemory;
+        }
+    }
+
+    private Optional<Hold> tryStart(Caller caller) {
+        CompletableFuture<Optional<OpenHold>> attempt = lock.start(0, caller);
         scheduler.await(attempt, HoldOptions.FOREVER);
         OpenHold hold = Futures.result(attempt).orElse(null);
         if (hold == null) {
@@ -87,7 +98,7 @@ public final class RunOnceJob implements RunOnce {
     @Override
     public boolean extend(Hold run) {
         if (!run.name().equals(key.text())) {
-            throw new IllegalArgumentException("A hold of " + Name.quote(run.name()) + " is no turn of the job " + key);
+            throw new IllegalArgumentException("A hold of " + Name.quote(run.name()) + " is not of the job " + key);
         }
         String value =
                 atLeast.isZero() ? null : ClaimDetails.withToken(context.store().details(), run.token(), 0);

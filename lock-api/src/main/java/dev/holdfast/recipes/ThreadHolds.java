@@ -26,6 +26,10 @@ final class ThreadHolds {
     private int size;
     private int sweepAt = FEWEST_TO_SWEEP;
 
+    boolean isEmpty() {
+        return stacks.isEmpty();
+    }
+
     /** Throws if the thread's innermost hold of this lock is lost, unless it was left to expire. */
     void checkInnermost(Object lock) {
         Deque<Entry> stack = stacks.get(lock);

@@ -136,6 +136,20 @@ public final class EngineLoop {
         expectsCaller = expected;
     }
 
+    /**
+     * Runs a step when a future that only the loop's tasks complete is done. The future would swallow what the step
+     * throws, so this passes that to the recovery.
+     */
+    public void after(CompletableFuture<?> future, Runnable step) {
+        var _ = future.whenComplete((_, _) -> {
+            try {
+                step.run();
+            } catch (Throwable e) {
+                failure = e;
+            }
+        });
+    }
+
     /** Logs from a callback thread, because a log handler may block. */
     public void warn(String message) {
         scheduler.callback(() -> Log.warn(message));

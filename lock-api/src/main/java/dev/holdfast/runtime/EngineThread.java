@@ -43,7 +43,9 @@ final class EngineThread {
 
     void execute(Runnable task) {
         Timer timer = add(0, task);
-        if (closed && timers.remove(timer)) {
+        if (closed) {
+            // The thread may have ended and dropped the timer, so its absence does not show that the task has run.
+            timers.remove(timer);
             task.run();
         }
     }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.LockException;
 import dev.holdfast.claim.ClaimHandle;
-import dev.holdfast.runtime.Futures;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.store.RegisteredClient;
 import dev.holdfast.store.StoreConnection;
@@ -113,7 +112,7 @@ final class Registration implements ClaimHandle.Listener {
         String current = details.get();
         if (claim != null && claim.isGranted() && !claim.stored().details().equals(current)) {
             CompletableFuture<Void> stored = new CompletableFuture<>();
-            Futures.after(stored, () -> clientList.refresh(() -> {}));
+            claims.connection().loop().after(stored, () -> clientList.refresh(() -> {}));
             claim.update(Mode.SHARED, current, 0, stored);
         }
     }

@@ -25,6 +25,13 @@ final class ReplacementGrace {
         this.connection = connection;
     }
 
+    /** Goes on from what an earlier session of this client knew. */
+    void inherit(ReplacementGrace earlier) {
+        lengthMillis = earlier.lengthMillis;
+        endsAt = earlier.endsAt;
+        cause = earlier.cause;
+    }
+
     /** Takes in the clients on the client list. A shorter grace counts only once their store is known to be the same. */
     void saw(List<RegisteredClient> clients, ControlWatch identity) {
         long longest = longest(connection.sharedSettings());

@@ -24,9 +24,12 @@ import java.util.stream.Stream;
  *   <li>A <em>mirrors</em>: it takes each such name here too, so the two meet. See {@link Mirror}.
  * </ul>
  *
- * <p>Each shows what it does in its claim on the client list. To stop, a client first takes that down, and then reads the client list to
- * see that the other still does its part. If both stop at once, at least one sees the other's change. A client too old to
- * know of this never abstains, so it is always mirrored.
+ * <p>Each shows what it does in its claim on the client list. To stop, a client first takes that down, and then reads the
+ * list to see that the other still does its part. If both stop at once, at least one sees the other's change. A client too
+ * old to know of this never abstains, so it is always mirrored.
+ *
+ * <p>It holds while both are on the list. If A drops off it and is not mirroring, A goes on in its other store, and B takes
+ * it for gone: until A has registered again, the two share no store.
  */
 final class RoutingAgreement {
     private final Scope scope;
@@ -36,9 +39,15 @@ final class RoutingAgreement {
     /** The keys of the other clients' routes whose names this one has asked for. */
     private final Set<String> used = new HashSet<>();
 
-    private List<OtherRoute> abstained = List.of();
+    /** The other clients' routes that cover names of this one's. */
     private List<OtherRoute> disputed = List.of();
+
+    /** Those from which it promises to abstain. */
+    private List<OtherRoute> abstained = List.of();
+
+    /** Those on whose names it may send no claim now. */
     private List<OtherRoute> closed = List.of();
+
     private String shown = "";
     private int version;
     private boolean settled;
@@ -122,8 +131,7 @@ final class RoutingAgreement {
         List<OtherRoute> before = abstained;
         abstained =
                 disputed.stream().filter(route -> !used.contains(route.key())).toList();
-        // A route that has left the client list stays closed until a read shows that this client has taken back its
-        // promise.
+        // A route that has left the list stays closed until a read shows that this client no longer abstains.
         closed = Stream.concat(
                         before.stream(),
                         disputed.stream().filter(route -> !route.mirrored() || abstained.contains(route)))

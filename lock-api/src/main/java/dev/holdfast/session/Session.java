@@ -56,6 +56,9 @@ public final class Session implements ClaimSource {
     private @Nullable String refusal;
     private boolean leaving;
 
+    /** Whether this client has been registered at this address. Until then it is a newcomer, and waits for no old store. */
+    private boolean wasRegistered;
+
     /**
      * A session that has yet to {@link #register}.
      *
@@ -83,6 +86,20 @@ public final class Session implements ClaimSource {
         this.registration =
                 new Registration(claims, clientList, control, () -> details + routing.details(), new Registrations());
         connection.listen(new StoreNotices(claims, control, heartbeat));
+    }
+
+    /**
+     * Takes the place of a session that a failure of the loop has ended. The client still remembers its tokens, and still
+     * waits for the holds of a store that was replaced, before that failure or since.
+     */
+    public void succeed(Session failed) {
+        wasRegistered = true;
+        tokens.inherit(failed.tokens);
+        grace.inherit(failed.grace);
+        if (failed.control().isReplacedBy(control())) {
+            tokens.storeWasReplaced();
+            outage.noteReplacement(grace.start(loop.now()));
+        }
     }
 
     /** Starts the ticks, and blocks until the client is registered. */
@@ -176,7 +193,7 @@ public final class Session implements ClaimSource {
 
     @Override
     public boolean isAvailable(long now) {
-        return registration.isValid(now) && !outage.isOngoing() && refusal == null;
+        return registration.isValid(now) && !outage.isOngoing() && refusal == null && grace.refusal(now) == null;
     }
 
     @Override
@@ -218,7 +235,7 @@ public final class Session implements ClaimSource {
         if (leaving) {
             return;
         }
-        if (!tokens.hasFallen() && grace.refusal(now) == null) {
+        if (!tokens.hasFallen() && (grace.refusal(now) == null || !firstRegistered.isDone())) {
             registration.ensure();
         }
         if (registration.isRegistered()) {
@@ -346,6 +363,7 @@ public final class Session implements ClaimSource {
 
         @Override
         public void registered() {
+            wasRegistered = true;
             outage.endByRegistering();
             sendUnsent();
             firstRegistered.complete(null);
@@ -389,8 +407,7 @@ public final class Session implements ClaimSource {
         @Override
         public void replaced() {
             tokens.storeWasReplaced();
-            // A client that is still connecting knew of no hold in the old store, like any other newcomer.
-            LockException cause = firstRegistered.isDone()
+            LockException cause = wasRegistered
                     ? grace.start(loop.now())
                     : new LockUnavailableException(connection + " was replaced or has lost its data");
             outage.noteReplacement(cause);

@@ -333,7 +333,7 @@ final class StoreClaim implements ClaimHandle {
         if (!waits) {
             // Busy is reported once the claim is out of the way, so that the caller's next attempt does not meet it.
             CompletableFuture<Void> withdrawn = new CompletableFuture<>();
-            Futures.after(withdrawn, listener::busy);
+            table.connection().loop().after(withdrawn, listener::busy);
             release(0, false, withdrawn);
         } else if (hasToken) {
             pushed(storeToken);

@@ -32,6 +32,14 @@ final class TokenWatch {
         this.oneSequence = connection.store().hasOneSequence();
     }
 
+    /** Goes on from what an earlier session of this client knew. */
+    void inherit(TokenWatch earlier) {
+        seen = earlier.seen;
+        handedOut = earlier.handedOut;
+        fallen = earlier.fallen;
+        replaced = earlier.replaced;
+    }
+
     /** What the store's token for a claim that is sent now must exceed. */
     long floor() {
         return !oneSequence ? 0 : replaced ? Long.MAX_VALUE : seen;

@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -162,9 +163,24 @@ public final class StoreConnection implements AutoCloseable {
         answerInLoop(invoke(call), answer);
     }
 
-    /** Calls the store, and answers within the timeout. */
+    /**
+     * In the loop: calls the store, and answers once, within the timeout. The timer ends only when the loop has the
+     * answer, so it also covers one that a store's thread drops because the heap is full.
+     */
     public <T extends @Nullable Object> void request(Function<LockStore, CompletableFuture<T>> call, Answer<T> answer) {
-        answerInLoop(this.<T>call(call), answer);
+        AtomicBoolean answered = new AtomicBoolean();
+        Answer<T> once = (value, failure) -> {
+            if (!answered.getAndSet(true)) {
+                answer.accept(value, failure);
+            }
+        };
+        Runnable cancel = scheduler.schedule(
+                timeoutNanos,
+                () -> inLoop(() -> this.<T>answerInLoop(CompletableFuture.failedFuture(timedOut()), once)));
+        loop.submit(() -> this.<T>send(call, (value, failure) -> {
+            cancel.run();
+            once.accept(value, failure);
+        }));
     }
 
     private <T extends @Nullable Object> void answerInLoop(CompletableFuture<T> reply, Answer<T> answer) {

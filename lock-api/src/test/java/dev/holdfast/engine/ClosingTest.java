@@ -32,7 +32,7 @@ class ClosingTest extends TwoClientTest {
     }
 
     @Test
-    void anIdleClientLeavesTheRollAndEndsAtOnce() {
+    void anIdleClientLeavesTheClientListAndEndsAtOnce() {
         assertThat(timeOf(client::close)).isLessThan(10 * MS);
         assertThat(stored("a", RegisteredClient.LIST)).hasSize(1);
         assertThat(client.status().get(0).available()).isFalse();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
+import dev.holdfast.local.Caller;
 import dev.holdfast.local.OpenHold;
 import dev.holdfast.recipes.BaseLock;
 import dev.holdfast.runtime.Futures;
@@ -23,7 +24,7 @@ class HandOffTest extends TwoClientTest {
 
     /** Asks for the lock. The result is done at once only if the caller took an offer. */
     private static CompletableFuture<Optional<OpenHold>> ask(DistributedLock lock) {
-        return ((BaseLock) lock).start(LEASE, null);
+        return ((BaseLock) lock).start(LEASE, Caller.withoutThread());
     }
 
     /** Adds a waiter, closes the first hold, and leaves the engine thread yet to wake for that. */

@@ -180,7 +180,7 @@ class MultiLockTest extends TwoClientTest {
     @Test
     void aNameThatIsGrantedAsTheWaitIsCancelledIsFreedWithTheOthers() {
         OpenHold blocker = (OpenHold) take(client.lock("b"));
-        CompletableFuture<?> waiting = ((BaseLock) all).start(LEASE, null);
+        CompletableFuture<?> waiting = ((BaseLock) all).start(LEASE, Caller.withoutThread());
         world.runFor(5 * MS);
         Futures.after(waiting, blocker::discard);
         waiting.cancel(false);

@@ -16,13 +16,14 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A client whose engine loop runs out of memory loses its holds audibly, and goes on as a new client. */
 class RecoveryTest extends TwoClientTest {
     private void runOutOfMemoryIn(Call call) {
         wire.errors.put(call, new OutOfMemoryError("on purpose"));
         while (!wire.errors.isEmpty()) {
-            Futures.onDone(((BaseLock) client.lock("busywork")).start(0, null), (hold, error) -> {
+            Futures.onDone(((BaseLock) client.lock("busywork")).start(0, Caller.withoutThread()), (hold, error) -> {
                 if (error == null) {
                     hold.ifPresent(OpenHold::discard);
                 }
@@ -84,6 +85,65 @@ class RecoveryTest extends TwoClientTest {
         client.close();
         world.runFor(LEASE);
         assertThat(wire.open).isZero();
+    }
+
+    /** Runs a step in the loop that served this hold, and fails there. */
+    private void failLoopOf(Hold hold, Runnable step) {
+        ((OpenHold) hold).context().loop().submit(() -> {
+            step.run();
+            throw new OutOfMemoryError("on purpose");
+        });
+        world.runFor(10 * MS);
+        assertThat(log.thrown).singleElement().isInstanceOf(OutOfMemoryError.class);
+        log.thrown.clear();
+    }
+
+    @Test
+    void aWaitThatIsCancelledAsTheLoopFailsCausesNoSecondFailure() {
+        Hold hold = take(client.lock("x"));
+        CompletableFuture<Hold> waiting = queue(client.lock("x"));
+        failLoopOf(hold, () -> waiting.cancel(false));
+        assertThat(take(client.lock("z")).isValid()).isTrue();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void itStillWaitsForTheHoldsOfAReplacedStoreToEnd(boolean noticedBeforeTheFailure) {
+        World.Machine holders = world.new Machine();
+        Hold old = take(holders.builder("sim:a").build().lock("x"));
+        rival.close();
+        Hold own = take(client.lock("z"));
+        own.close();
+        holders.cutUntil = world.now() + 10 * LEASE;
+        world.replace("a", 1L << 40);
+        if (noticedBeforeTheFailure) {
+            wire.listener.resync();
+            world.runFor(20 * MS);
+        }
+        failLoopOf(own, () -> {});
+
+        CompletableFuture<Hold> next = client.lock("x").acquireAsync(MINUTE);
+        world.runFor(LEASE / 4);
+        assertThat(old.isValid()).isTrue();
+        assertThat(next).isNotDone();
+        assertThat(client.status().getFirst().available()).isFalse();
+        assertThat(world.finish(next).token()).isGreaterThan(old.token());
+        assertThat(old.isValid()).isFalse();
+    }
+
+    @Test
+    void itStillRefusesTokensBelowItsEarlierOnes() {
+        rival.close();
+        world.replace("a", 1L << 40);
+        Hold high = take(client.lock("x"));
+        high.close();
+        failLoopOf(high, () -> world.replace("a", 0));
+
+        assertThat(failureOf(client.lock("x").acquireAsync(Duration.ofSeconds(5))))
+                .isInstanceOf(LockUnavailableException.class);
+        assertThat(log.last).contains("raise-tokens");
+        world.replace("a", 1L << 41);
+        assertThat(take(client.lock("x")).token()).isGreaterThan(high.token());
     }
 
     @Test

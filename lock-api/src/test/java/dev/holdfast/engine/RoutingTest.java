@@ -148,7 +148,7 @@ class RoutingTest extends MigratingTest {
     }
 
     @Test
-    void aRollThatCannotBeReadDoesNotFailTheStartAndLeavesTheNamesMirrored() {
+    void aClientListThatCannotBeReadDoesNotFailTheStartAndLeavesTheNamesMirrored() {
         World.Machine machine = world.new Machine();
         machine.wire("b").opening = _ -> machine.wire("a").fail(Wire.Call.CLAIMS);
 

@@ -66,23 +66,23 @@ class RunOnceTest extends TwoClientTest {
 
     @Test
     void aRunningJobCanLengthenOrRemoveItsPeriod() {
-        job.run(turn -> assertThat(client.runOnce("job", MINUTE).extend(turn)).isTrue());
+        job.run(run -> assertThat(client.runOnce("job", MINUTE).extend(run)).isTrue());
         world.runFor(59_000 * MS);
         assertThat(fire(rivalJob)).isFalse();
         world.runFor(1_000 * MS);
 
-        assertThat(job.run(turn -> client.runOnce("job", Duration.ZERO).extend(turn)))
+        assertThat(job.run(run -> client.runOnce("job", Duration.ZERO).extend(run)))
                 .isTrue();
         assertThat(fire(rivalJob)).isTrue();
     }
 
     @Test
-    void onlyAValidTurnOfTheSameJobChangesItsPeriod() {
-        Hold turn = job.tryStart().orElseThrow();
-        assertThatThrownBy(() -> client.runOnce("other", MINUTE).extend(turn)).hasMessageContaining("no turn of");
-        turn.close();
+    void onlyAValidRunOfTheSameJobChangesItsPeriod() {
+        Hold run = job.tryStart().orElseThrow();
+        assertThatThrownBy(() -> client.runOnce("other", MINUTE).extend(run)).hasMessageContaining("not of the job");
+        run.close();
 
-        assertThat(client.runOnce("job", Duration.ZERO).extend(turn)).isFalse();
+        assertThat(client.runOnce("job", Duration.ZERO).extend(run)).isFalse();
         assertThat(fire(rivalJob)).isFalse();
     }
 

@@ -71,7 +71,7 @@ class StoreIdentityTest extends MigratingTest {
     }
 
     @Test
-    void theWaitCoversTheLongestLeaseOnTheRoll() {
+    void theWaitCoversTheLongestLeaseOnTheClientList() {
         LockClient rival = rivals.builder("sim:a").build();
         Hold old = take(
                 holders.builder("sim:a").lease(Duration.ofSeconds(40)).build().lock("x"));
@@ -83,7 +83,7 @@ class StoreIdentityTest extends MigratingTest {
     }
 
     @Test
-    void aLongLeaseThatHasLeftTheRollNoLongerCounts() {
+    void aLongLeaseThatHasLeftTheClientListNoLongerCounts() {
         LockClient visitor = builder("sim:a").lease(Duration.ofHours(1)).build();
         LockClient client = rivals.builder("sim:a").build();
         visitor.close();

@@ -41,7 +41,7 @@ class ValidityTest extends TwoClientTest {
     }
 
     @Test
-    void itsClientsPlaceOnTheRollMustBeRenewed() {
+    void itsClientsPlaceOnTheClientListMustBeRenewed() {
         wire.renewal = (claim, outcome) -> claim.name().isReserved() ? Wire.failure() : outcome;
         assertLostWithinNineTenthsOfALease();
     }
@@ -69,7 +69,7 @@ class ValidityTest extends TwoClientTest {
     }
 
     @Test
-    void aClientThatIsTakenOffTheRollLosesItsHoldsAtOnceAndRegistersAgain() {
+    void aClientThatIsTakenOffTheClientListLosesItsHoldsAtOnceAndRegistersAgain() {
         AtomicBoolean told = new AtomicBoolean();
         hold.onLost(() -> told.set(true));
         String id = stored("a", RegisteredClient.LIST).get(0).claim().id();
@@ -171,7 +171,7 @@ class ValidityTest extends TwoClientTest {
     }
 
     @Test
-    void aLapseOfTheRollShowsWithoutATick() {
+    void aLapseOfTheClientListShowsWithoutATick() {
         wire.renewal = (claim, outcome) -> claim.name().isReserved() ? Wire.failure() : outcome;
         world.runFor(8_500 * MS);
         assertThat(wire.count(Call.RENEW))
@@ -210,7 +210,7 @@ class ValidityTest extends TwoClientTest {
     }
 
     @Test
-    void aClientThatTheRollNoLongerTakesRefusesItsCallers() {
+    void aClientThatTheClientListNoLongerTakesRefusesItsCallers() {
         wire.instead = request ->
                 request.action() == Action.ENQUEUE ? new Outcome.Failed(new LockConfigException("no")) : null;
         wire.listener.gone(stored("a", RegisteredClient.LIST).get(0).claim().id());

@@ -10,6 +10,7 @@ import dev.holdfast.runtime.Futures;
 import dev.holdfast.runtime.Scheduler;
 import dev.holdfast.spi.Outcome;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -79,6 +80,14 @@ final class World {
         return Futures.result(future);
     }
 
+    /** What a machine can be made to fail at. */
+    enum Step {
+        SCHEDULE,
+        EXECUTE,
+        CALLBACK,
+        AWAIT
+    }
+
     /** One process, which can be paused, cut off and killed. */
     final class Machine implements Scheduler {
         long pausedUntil;
@@ -101,7 +110,19 @@ final class World {
         /** Whether its threads were ended. */
         boolean closed;
 
+        /** Errors that the next such step throws. */
+        final Map<Step, Error> errors = new EnumMap<>(Step.class);
+
+        /** If it is not negative, only a timer with this delay throws. */
+        long failingDelay = -1;
+
         private final Map<String, Wire> wires = new HashMap<>();
+
+        private void begin(Step step) {
+            if (errors.containsKey(step)) {
+                throw errors.remove(step);
+            }
+        }
 
         Wire wire(String space) {
             return wires.computeIfAbsent(space, key -> new Wire());
@@ -118,6 +139,9 @@ final class World {
 
         @Override
         public Runnable schedule(long delayNanos, Runnable task) {
+            if (failingDelay < 0 || failingDelay == delayNanos) {
+                begin(Step.SCHEDULE);
+            }
             AtomicBoolean over = new AtomicBoolean();
             timers++;
             Runnable end = () -> timers -= over.getAndSet(true) ? 0 : 1;
@@ -132,6 +156,7 @@ final class World {
 
         @Override
         public void execute(Runnable task) {
+            begin(Step.EXECUTE);
             if (!closed && (engineIsSlow || (faultRate > 0 && random.nextBoolean()))) {
                 post(random.nextInt(50_000), task);
             } else {
@@ -141,6 +166,7 @@ final class World {
 
         @Override
         public void callback(Runnable task) {
+            begin(Step.CALLBACK);
             post(random.nextInt(50_000), task);
         }
 
@@ -150,6 +176,7 @@ final class World {
 
         @Override
         public boolean await(CompletableFuture<?> future, long nanos) {
+            begin(Step.AWAIT);
             long until = now + Math.min(nanos, LONGEST_WAIT);
             while (!future.isDone() && !events.isEmpty() && events.element().at() <= until) {
                 Event event = events.remove();
