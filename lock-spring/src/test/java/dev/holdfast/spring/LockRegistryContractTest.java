@@ -27,6 +27,7 @@ import org.springframework.integration.support.locks.RenewableLockRegistry;
 import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 
 /** What code that was written for Spring Integration's Redis or JDBC registry counts on. */
+@SuppressWarnings("LockNotBeforeTry") // These tests leave locks to expire, and check what unlock itself throws.
 class LockRegistryContractTest extends SpringCase {
     private static final Duration HOUR = Duration.ofHours(1);
     private static final Duration SHORT = Duration.ofMillis(50);
