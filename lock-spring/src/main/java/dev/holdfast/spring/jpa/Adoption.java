@@ -1,7 +1,9 @@
 package dev.holdfast.spring.jpa;
 
+import java.util.Objects;
 import org.hibernate.Hibernate;
 import org.hibernate.engine.spi.SessionImplementor;
+import org.hibernate.proxy.HibernateProxy;
 import org.hibernate.type.ComponentType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
@@ -35,11 +37,15 @@ final class Adoption {
 
     /** What is mapped as eager is loaded now, since it may be used after the session has closed. */
     private static Object entity(Object stored, SessionImplementor session) {
-        Object found = Hibernate.isInitialized(stored)
-                ? session.find(
-                        Hibernate.getClass(stored),
-                        session.getFactory().getPersistenceUnitUtil().getIdentifier(stored))
-                : null;
-        return found != null ? found : session.getReference(stored);
+        Object storedId = session.getFactory().getPersistenceUnitUtil().getIdentifier(stored);
+        Type embeddedId = Fingerprint.embeddedIdType(stored, session);
+        Object id = embeddedId == null ? storedId : Objects.requireNonNull(of(embeddedId, storedId, null, session));
+        if (!Hibernate.isInitialized(stored)) {
+            return session.getReference(
+                    HibernateProxy.extractLazyInitializer(stored).getPersistentClass(), id);
+        }
+        Class<?> type = Hibernate.getClass(stored);
+        Object found = session.find(type, id);
+        return found != null ? found : session.getReference(type, id);
     }
 }

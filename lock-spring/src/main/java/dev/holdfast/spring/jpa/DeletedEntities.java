@@ -34,7 +34,7 @@ final class DeletedEntities implements SessionEventListener {
     }
 
     @SuppressWarnings("ReferenceEquality") // A session has one object for each row.
-    private static boolean isOrContains(@Nullable Object value, Object entity) {
+    static boolean isOrContains(@Nullable Object value, Object entity) {
         if (value == null || !Hibernate.isInitialized(value)) {
             return false;
         }

@@ -15,6 +15,10 @@ import java.util.List;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.engine.spi.TypedValue;
+import org.hibernate.metamodel.mapping.EntityIdentifierMapping.Nature;
+import org.hibernate.persister.entity.EntityPersister;
+import org.hibernate.proxy.HibernateProxy;
+import org.hibernate.proxy.LazyInitializer;
 import org.hibernate.type.BasicType;
 import org.hibernate.type.ComponentType;
 import org.hibernate.type.Type;
@@ -51,13 +55,13 @@ final class Fingerprint {
             return Blank.NULL;
         }
         if (type.isAssociationType()) {
-            Object id = session.getFactory().getPersistenceUnitUtil().getIdentifier(value);
-            return id == null ? value : id;
+            return ofEntity(value, session);
         }
         // A converted class often has no equals method, but what it is converted to has.
         if (type instanceof BasicType<?> basic && basic.getValueConverter() != null) {
-            Object column = basic.convertToRelationalValue(value);
-            return column instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : column == null ? Blank.NULL : column;
+            Object column = column(basic, value);
+            // A converter that encrypts gives another column each time.
+            return column.equals(column(basic, value)) ? column : new TypedValue(type, value);
         }
         // Nor has a class that is stored as JSON or XML.
         if (type instanceof BasicType<?> basic
@@ -66,12 +70,36 @@ final class Fingerprint {
         }
         return switch (value) {
             case Instant time -> asStored(time);
-            case Timestamp time -> asStored(time.toInstant());
+            // Hibernate reads a Date back as a Timestamp, and only its own type knows that they are equal.
+            case Timestamp time -> new TypedValue(type, Timestamp.from(asStored(time.toInstant())));
             case OffsetDateTime time -> asStored(time.toInstant());
             case ZonedDateTime time -> asStored(time.toInstant());
             case LocalDateTime time -> asStored(time.toInstant(ZoneOffset.UTC));
             default -> new TypedValue(type, value);
         };
+    }
+
+    private static Object ofEntity(Object entity, SessionImplementor session) {
+        Object id = session.getFactory().getPersistenceUnitUtil().getIdentifier(entity);
+        if (id == null) {
+            return entity;
+        }
+        Type embeddedId = embeddedIdType(entity, session);
+        return embeddedId == null ? id : of(embeddedId, id, session);
+    }
+
+    /** The type of the entity's {@code @EmbeddedId}, if it has one. Such an id may refer to entities of its session. */
+    static @Nullable Type embeddedIdType(Object entity, SessionImplementor session) {
+        LazyInitializer proxy = HibernateProxy.extractLazyInitializer(entity);
+        EntityPersister persister = proxy == null
+                ? session.getEntityPersister(null, entity)
+                : session.getFactory().getMappingMetamodel().getEntityDescriptor(proxy.getEntityName());
+        return persister.getIdentifierMapping().getNature() == Nature.COMPOSITE ? persister.getIdentifierType() : null;
+    }
+
+    private static Object column(BasicType<?> converted, Object value) {
+        Object column = converted.convertToRelationalValue(value);
+        return column instanceof byte[] bytes ? ByteBuffer.wrap(bytes) : column == null ? Blank.NULL : column;
     }
 
     private static <T> String document(JavaType<T> format, Object value) {

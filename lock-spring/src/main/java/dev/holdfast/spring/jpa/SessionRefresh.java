@@ -1,6 +1,7 @@
 package dev.holdfast.spring.jpa;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -8,6 +9,7 @@ import java.util.Map;
 import org.hibernate.CacheMode;
 import org.hibernate.Filter;
 import org.hibernate.FlushMode;
+import org.hibernate.JDBCException;
 import org.hibernate.Session;
 import org.hibernate.engine.spi.EntityEntry;
 import org.hibernate.engine.spi.SessionImplementor;
@@ -22,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * Clearing the session does that to the entities themselves. So objects are updated in place, and only where they differ.
  */
 final class SessionRefresh {
+    private static final String IN_FAILED_TRANSACTION = "25P02";
+
     private SessionRefresh() {}
 
     static void run(SessionImplementor session, @Nullable Object[] arguments) {
@@ -42,8 +46,22 @@ final class SessionRefresh {
             });
         } catch (RuntimeException e) {
             discardChanges(session);
-            throw e;
+            if (!isAborted(e) || hasEntityAmong(arguments, session)) {
+                throw e;
+            }
+            // The body may have a transaction of its own, as one that records the caller's failure does.
+            session.clear();
         }
+    }
+
+    /** Once a statement has failed, PostgreSQL refuses all others in that transaction. */
+    private static boolean isAborted(RuntimeException failure) {
+        return failure instanceof JDBCException sql && IN_FAILED_TRANSACTION.equals(sql.getSQLState());
+    }
+
+    private static boolean hasEntityAmong(@Nullable Object[] arguments, SessionImplementor session) {
+        return Arrays.stream(session.getPersistenceContext().reentrantSafeEntityEntries())
+                .anyMatch(managed -> DeletedEntities.isOrContains(arguments, managed.getKey()));
     }
 
     private static void refresh(SessionImplementor session, @Nullable Object[] arguments) {

@@ -152,12 +152,11 @@ record TrackedCollection(
                 : same.removeFirst();
     }
 
-    @SuppressWarnings("removal") // Hibernate 7 gives entities' attributes as Types, so elements must be Types too.
     private Type elementType() {
-        return persister.getElementType();
+        return persister.getCollectionType().getElementType(session.getFactory());
     }
 
-    @SuppressWarnings("removal") // The same goes for a map's keys.
+    @SuppressWarnings("removal") // Hibernate 7 gives attributes as Types, and has no other way to get a key's.
     private Type keyType() {
         return persister.getIndexType();
     }

@@ -18,6 +18,7 @@ import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Import;
+import org.springframework.transaction.annotation.Propagation;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
@@ -64,6 +65,12 @@ class Bank {
         @Locked(value = "'account:' + #id", waitFor = "1m")
         @Transactional
         void findAndAdd(long id) {
+            accounts.findById(id).orElseThrow().add(1);
+        }
+
+        @Locked(value = "'account:' + #id", waitFor = "1m")
+        @Transactional(propagation = Propagation.REQUIRES_NEW)
+        void addInNewTransaction(long id) {
             accounts.findById(id).orElseThrow().add(1);
         }
 

@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.springframework.dao.DataAccessException;
 import org.springframework.dao.OptimisticLockingFailureException;
+import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.UnexpectedRollbackException;
 
 /** Where a refresh would drop a write, the call fails instead. */
@@ -72,6 +74,18 @@ class EntityConflictTest extends BankCase {
             assertThatThrownBy(() -> locked(() -> account.add(1)))
                     .isInstanceOf(OptimisticLockingFailureException.class)
                     .hasMessageContaining("cannot be saved");
+        });
+    }
+
+    @Test
+    void anArgumentThatAFailedTransactionCannotReadAgainFailsTheCall() {
+        transaction.executeWithoutResult(status -> {
+            Account account = account();
+            assertThatThrownBy(() -> bank.getBean(JdbcTemplate.class).execute("SELECT 1 / 0"))
+                    .isInstanceOf(DataAccessException.class);
+            assertThatThrownBy(() -> teller.add(account)).hasMessageContaining("transaction is aborted");
+            assertThat(account.balance).isZero();
+            status.setRollbackOnly();
         });
     }
 
