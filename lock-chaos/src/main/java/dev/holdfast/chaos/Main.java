@@ -60,8 +60,11 @@ public final class Main {
 
     private static Summary run(Setup setup, Options options, PrintStream out) throws IOException {
         long start = System.nanoTime();
-        Chaos.Result result =
-                setup.run(options.seed() * 100 + setup.name().hashCode(), options.length(), options.faultsEach());
+        Chaos.Result result = setup.run(
+                options.seed() * 100 + setup.name().hashCode(),
+                options.length(),
+                options.faultsEach(),
+                options.serverFaults());
         result.history().write(options.out().resolve(setup + ".tsv"));
         Summary summary = Summary.of(setup, result);
         out.printf(

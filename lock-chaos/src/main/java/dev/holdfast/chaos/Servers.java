@@ -15,10 +15,24 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
-/** A deployment of the testbed, with the faults that its shape allows. */
-record Servers(Deployment deployment, Duration lease) implements Target {
+/** A deployment of the testbed, with those of the {@code wanted} faults that its shape allows. */
+record Servers(Deployment deployment, Duration lease, List<String> wanted) implements Target {
+    static final String KILL = "kill server";
+    static final String PAUSE = "pause server";
+    static final String RESTART = "restart server";
+    static final String FAIL_OVER = "fail over";
+    static final String ISOLATE = "isolate server";
+    static final String SPLIT = "split with client";
+    static final String REPLACE = "replace server";
+    static final String MOVE = "move address";
+    static final String EVICT = "evict keys";
+    static final List<String> FAULTS = List.of(KILL, PAUSE, RESTART, FAIL_OVER, ISOLATE, SPLIT, REPLACE, MOVE, EVICT);
+
+    private static final Pattern ADDRESS = Pattern.compile("127\\.0\\.0\\.1:\\d+");
+
     /** Long enough for the other servers to notice, and to choose a new leader. */
     private static final double ELECTION_LEASES = 2;
 
@@ -50,10 +64,12 @@ record Servers(Deployment deployment, Duration lease) implements Target {
                 "holdfast.url",
                 deployment instanceof RedisGroup
                         ? url() + "&address-map=" + RedisGroup.addressMap(proxyByEndpoint)
-                        : Pattern.compile("127\\.0\\.0\\.1:\\d+")
-                                .matcher(url())
-                                .replaceAll(found -> Objects.requireNonNull(proxyByEndpoint.get(found.group()))));
+                        : withAddresses(url(), address -> Objects.requireNonNull(proxyByEndpoint.get(address))));
         return keys;
+    }
+
+    static String withAddresses(String url, UnaryOperator<String> replacement) {
+        return ADDRESS.matcher(url).replaceAll(found -> replacement.apply(found.group()));
     }
 
     @Override
@@ -64,24 +80,38 @@ record Servers(Deployment deployment, Duration lease) implements Target {
     @Override
     public List<Fault> serverFaults() {
         List<Fault> faults = new ArrayList<>(List.of(
-                new Fault("kill server", 0, (seat, random) -> kill(any(random))),
-                new Fault("pause server", 0, (seat, random) -> pause(any(random))),
-                new Fault("restart server", 0, (seat, random) -> {
+                new Fault(KILL, 0, (seat, random) -> kill(any(random))),
+                new Fault(PAUSE, 0, (seat, random) -> pause(any(random))),
+                new Fault(RESTART, 0, (seat, random) -> {
                     kill(deployment.leader()).close();
                     return () -> {};
                 })));
         if (deployment instanceof Partitionable group) {
             faults.add(new Fault(
-                    "fail over",
+                    FAIL_OVER,
                     ELECTION_LEASES,
                     (seat, random) -> random.nextBoolean() ? kill(group.leader()) : pause(group.leader())));
-            faults.add(new Fault("isolate server", 1, (seat, random) -> {
+            faults.add(new Fault(ISOLATE, 1, (seat, random) -> {
                 group.isolate(any(random));
                 return group::heal;
             }));
-            faults.add(new Fault("split with client", ELECTION_LEASES, (seat, random) -> split(group, seat)));
+            faults.add(new Fault(SPLIT, ELECTION_LEASES, (seat, random) -> split(group, seat)));
         }
-        return faults;
+        if (deployment instanceof Replaceable replaceable) {
+            faults.addAll(replaceable.faults());
+        }
+        if (deployment instanceof RedisGroup group) {
+            faults.add(new Fault(REPLACE, 0, (seat, random) -> RedisFaults.replacePrimary(group)));
+        }
+        if (deployment.url().matches("(redis|redlock).*")) {
+            faults.add(new Fault(EVICT, 0, (seat, random) -> RedisFaults.evict(deployment, random)));
+        }
+        return faults.stream().filter(fault -> wanted.contains(fault.name())).toList();
+    }
+
+    @Override
+    public boolean faultsServersInEveryRound() {
+        return !wanted.equals(FAULTS);
     }
 
     /** The leader and one client are left with each other. A Redis primary also keeps one replica. */

@@ -26,14 +26,14 @@ enum Setup {
     REDIS_SENTINEL(RedisSentinel::start, 2),
     ZOOKEEPER_ENSEMBLE(ZooKeeperEnsemble::start, 3),
     ETCD_CLUSTER(EtcdCluster::start, 3),
-    MARIADB(MariaDbServer::start, 2),
+    MARIADB(() -> Replaceable.start(MariaDbServer::start), 2),
     PGBOUNCER(PgBouncer::start, 2),
-    POSTGRES(PostgresServer::start, 2),
-    ZOOKEEPER(ZooKeeperServer::start, 2),
-    ETCD(EtcdServer::start, 2),
-    REDIS(RedisServer::start, 2),
-    REDLOCK_5(() -> RedLockServers.start(5), 2),
-    REDLOCK_3(() -> RedLockServers.start(3), 2);
+    POSTGRES(() -> Replaceable.start(PostgresServer::start), 2),
+    ZOOKEEPER(() -> Replaceable.start(ZooKeeperServer::start), 2),
+    ETCD(() -> Replaceable.start(EtcdServer::start), 2),
+    REDIS(() -> Replaceable.start(RedisServer::start), 2),
+    REDLOCK_5(() -> redLock(5), 2),
+    REDLOCK_3(() -> redLock(3), 2);
 
     @SuppressWarnings("ImmutableEnumChecker") // It has no state.
     private final Supplier<Deployment> starter;
@@ -53,13 +53,18 @@ enum Setup {
                         "There is no deployment " + Name.quote(name) + ". Choose from " + List.of(values())));
     }
 
+    private static Deployment redLock(int servers) {
+        return new Replaceable(RedLockServers.start(servers), () -> RedisServer.start("--save", ""));
+    }
+
     Deployment start() {
         return starter.get();
     }
 
-    Chaos.Result run(long seed, Duration length, int faults) {
+    Chaos.Result run(long seed, Duration length, int faults, List<String> serverFaults) {
         try (Deployment deployment = start()) {
-            return Chaos.run(new Servers(deployment, Duration.ofSeconds(leaseSeconds)), seed, length, faults);
+            Servers servers = new Servers(deployment, Duration.ofSeconds(leaseSeconds), serverFaults);
+            return Allowances.apply(Chaos.run(servers, seed, length, faults));
         }
     }
 

@@ -7,8 +7,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.tck.chaos.Event;
 import dev.holdfast.tck.chaos.History;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -34,10 +36,46 @@ class ShortChaosTest {
     }
 
     @Test
+    @Tag("long")
+    void redisBreaksNoPromiseWhenItIsReplacedOrMovedOrEvicts() throws Exception {
+        run(
+                "--only",
+                "redis,redlock-3,redis-sentinel,redis-cluster",
+                "--with",
+                "replace server,move address,evict keys",
+                "--faults",
+                "28");
+        for (String setup : List.of("redis", "redlock-3")) {
+            assertThat(faultsOf(setup)).contains(Servers.REPLACE, Servers.MOVE, Servers.EVICT);
+        }
+        for (String setup : List.of("redis-sentinel", "redis-cluster")) {
+            assertThat(faultsOf(setup)).contains(Servers.REPLACE, Servers.EVICT);
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void theOtherStoresBreakNoPromiseWhenTheyAreReplacedOrMoved() throws Exception {
+        List<String> setups = List.of("zookeeper", "etcd", "mariadb", "postgres");
+        run("--only", String.join(",", setups), "--with", "replace server,move address", "--faults", "16");
+        for (String setup : setups) {
+            assertThat(faultsOf(setup)).contains(Servers.REPLACE, Servers.MOVE);
+        }
+    }
+
+    @Test
     void badOptionsNameTheirFault() {
         assertThatThrownBy(() -> Options.parse("--only", "reddis")).hasMessageContainingAll("reddis", "redis-cluster");
         assertThatThrownBy(() -> Options.parse("--at-once", "0")).hasMessageContaining("--at-once");
+        assertThatThrownBy(() -> Options.parse("--with", "evict")).hasMessageContainingAll("evict", "move address");
         assertThatThrownBy(() -> Options.parse("--seed")).hasMessageContaining("needs a value");
+    }
+
+    private static List<String> faultsOf(String setup) throws IOException {
+        return History.read(OUT.resolve(setup + ".tsv")).events().stream()
+                .filter(event -> event.type() == Event.Type.FAULT)
+                .map(Event::name)
+                .toList();
     }
 
     private static void run(String... arguments) throws Exception {

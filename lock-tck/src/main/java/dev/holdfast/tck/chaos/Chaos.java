@@ -68,7 +68,7 @@ public final class Chaos {
             seats.add(new Seat(target, history, i == 0));
             seats.get(i).fill(seed + i);
         }
-        Schedule schedule = new Schedule(seed, SEATS, target.serverFaults());
+        Schedule schedule = new Schedule(seed, SEATS, target.serverFaults(), target.faultsServersInEveryRound());
         long start = System.nanoTime();
         boolean healthy = recover();
         for (int made = 0; healthy && (made < faults || System.nanoTime() - start < length.toNanos()); ) {
@@ -110,8 +110,15 @@ public final class Chaos {
                 seat -> workerByPid.put(seat.worker().jvm().pid(), seat.worker().name()));
         Event healed = Event.now(Event.Type.HEALED, "", "");
         history.add(healed);
-        return await(() -> seats.stream()
-                .allMatch(seat -> history.grantedSince(seat.worker().name(), healed.time())));
+        Predicate<Worker> stuck = worker -> !history.grantedSince(worker.name(), healed.time());
+        boolean recovered = await(() -> seats.stream().map(Seat::worker).noneMatch(stuck));
+        for (Worker worker : seats.stream().map(Seat::worker).filter(stuck).toList()) {
+            history.add(Event.now(
+                    Event.Type.ERROR,
+                    worker.name(),
+                    "did not recover, and logged: " + worker.jvm().log()));
+        }
+        return recovered;
     }
 
     /** Records the claims of some workers, and counts them; -1 if the store did not answer. */

@@ -35,6 +35,15 @@ public final class History {
                 .toList();
     }
 
+    /** The highest token that any worker was granted; 0 before the first grant. */
+    public synchronized long highestToken() {
+        return events.stream()
+                .filter(event -> event.type() == Event.Type.GRANTED)
+                .mapToLong(Event::token)
+                .max()
+                .orElse(0);
+    }
+
     /** Whether a worker has had a valid hold that was granted after {@code time}. */
     public synchronized boolean grantedSince(String worker, long time) {
         return any(worker, Event.Type.GRANTED, time, event -> lastValidByHold.containsKey(event.hold()));

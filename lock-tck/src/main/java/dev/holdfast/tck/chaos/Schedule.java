@@ -19,26 +19,28 @@ final class Schedule {
     private final Deck client;
     private final Deck clock = new Deck(Seat.CLOCK_FAULTS, new ArrayDeque<>());
     private final Deck server;
+    private final boolean serversAlways;
     private int rounds;
 
-    Schedule(long seed, int seats, List<Fault> serverFaults) {
+    Schedule(long seed, int seats, List<Fault> serverFaults, boolean serversAlways) {
         this.random = new Random(seed);
         this.seats = seats;
         this.client = new Deck(Seat.FAULTS, new ArrayDeque<>());
+        this.serversAlways = serversAlways && !serverFaults.isEmpty();
         this.server = new Deck(serverFaults, new ArrayDeque<>());
     }
 
     Round next() {
         List<Fault> faults = new ArrayList<>();
         int firstSeat = random.nextInt(seats);
-        if (rounds++ % ROUNDS_PER_KILL == 1) {
+        if (rounds++ % ROUNDS_PER_KILL == 1 && !serversAlways) {
             // Alone, so that the takeover can be timed.
             faults.add(Seat.KILL);
         } else {
             if (firstSeat == 0) {
                 faults.add(clock.deal(random));
             }
-            if (!server.cards().isEmpty() && random.nextInt(3) > 0) {
+            if (serversAlways || (!server.cards().isEmpty() && random.nextInt(3) > 0)) {
                 faults.add(server.deal(random));
             }
             for (int count = seats - (random.nextInt(3) == 0 ? 1 : 0); faults.size() < count; ) {

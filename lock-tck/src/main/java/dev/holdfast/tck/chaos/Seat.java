@@ -67,6 +67,16 @@ public final class Seat implements AutoCloseable {
         return harm(proxy -> !endpoints.contains(proxy.target()), FaultProxy::cut);
     }
 
+    /** Resets the worker's open connections, so that it dials again. */
+    public void resetConnections() {
+        proxies.forEach(FaultProxy::reset);
+    }
+
+    /** What all the workers of the run have done so far. */
+    public History history() {
+        return history;
+    }
+
     private AutoCloseable harm(Predicate<FaultProxy> which, Consumer<FaultProxy> harm) {
         proxies.stream().filter(which).forEach(harm);
         return () -> proxies.forEach(FaultProxy::heal);

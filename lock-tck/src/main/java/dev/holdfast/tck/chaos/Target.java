@@ -20,4 +20,9 @@ public interface Target {
 
     /** What can be done to the servers. The run makes one of these at a time. */
     List<Fault> serverFaults();
+
+    /** Whether every round is to have one of the {@link #serverFaults}, so that a short run meets them all. */
+    default boolean faultsServersInEveryRound() {
+        return false;
+    }
 }

@@ -118,9 +118,10 @@ class CheckerTest {
 
     @Test
     void seedFixesTheSchedule() {
-        Function<Long, List<Schedule.Round>> rounds = seed -> Stream.generate(new Schedule(seed, 3, List.of())::next)
-                .limit(20)
-                .toList();
+        Function<Long, List<Schedule.Round>> rounds =
+                seed -> Stream.generate(new Schedule(seed, 3, List.of(), false)::next)
+                        .limit(20)
+                        .toList();
         assertThat(rounds.apply(1L)).isEqualTo(rounds.apply(1L)).isNotEqualTo(rounds.apply(2L));
         assertThat(rounds.apply(1L).stream().flatMap(round -> round.faults().stream()))
                 .containsAll(Seat.FAULTS)
