@@ -75,8 +75,8 @@ final class DriverUrl {
             properties.put("useLocalSessionState", "true");
             properties.put("useServerPrepStmts", "true");
             properties.put("cachePrepStmts", "true");
-            // Each size of batch is a statement of its own.
-            properties.put("prepStmtCacheSqlLimit", "4096");
+            // It has room for all that the server prepares, but not for the text of large batches.
+            properties.put("prepStmtCacheSqlLimit", "1536");
             properties.put("prepStmtCacheSize", "64");
         } else {
             properties.put("ApplicationName", "holdfast");

@@ -16,6 +16,8 @@ final class Step {
     /** Lets {@code end-frozen} tell Holdfast's statements from the application's. */
     private static final String MARK = " /* holdfast */";
 
+    private static final int MOST_VALUES_TO_PREPARE = 32;
+
     /** One row of a result. */
     static final class Row {
         private final @Nullable String[] columns;
@@ -106,6 +108,11 @@ final class Step {
                 sql.append(MARK);
                 owners.add(step);
             }
+        }
+        if (bound.size() > MOST_VALUES_TO_PREPARE) {
+            // Each size of batch is a statement of its own. Connector/J would have the server prepare it, at one more
+            // round trip, and cache megabytes of parameters. Text with a semicolon it sends as it is.
+            sql.append(';');
         }
         try (PreparedStatement statement = connection.prepareStatement(sql.toString())) {
             tuning.apply(statement);
