@@ -31,7 +31,7 @@
 
 --# identity
 SELECT CAST(CASE WHEN NOT {read-only} THEN left(pg_walfile_name('1/0'), 8) || '@' || {origin} END AS varchar(64)),
-  CAST(date_part('epoch', pg_postmaster_start_time()) AS varchar(32));
+  CAST(1e6 * date_part('epoch', pg_postmaster_start_time()) AS bigint);
 
 -- Finding and creating the tables
 

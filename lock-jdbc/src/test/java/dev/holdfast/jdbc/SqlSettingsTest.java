@@ -10,9 +10,12 @@ import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockException;
+import dev.holdfast.jdbc.CurrentServer.Identity;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;
 import dev.holdfast.testbed.SingleServer;
+import java.sql.Connection;
+import java.sql.DriverManager;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -47,6 +50,20 @@ class SqlSettingsTest {
             assertThat(bare.store.renew(claims).join()).hasOnlyElementsOfType(Outcome.Kept.class);
             assertThat(bare.store.claims(Name.of("b")).join().getFirst().leaseLeft())
                     .isBetween(Duration.ZERO, Duration.ofSeconds(10));
+        }
+    }
+
+    /** The address check compares the two, and gives up all holds if they differ. */
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '"', textBlock = """
+            POSTGRES | SET extra_float_digits = -3; SET TIME ZONE 12
+            MARIADB  | SET sql_mode = 'ORACLE,EMPTY_STRING_IS_NULL', sql_select_limit = 0
+            """)
+    void aServerHasOneIdentityWhateverASessionInherits(Db db, String setting) throws Exception {
+        try (Connection plain = DriverManager.getConnection(db.shared().url());
+                Connection changed = DriverManager.getConnection(db.shared().url())) {
+            Db.sql(changed, setting);
+            assertThat(Identity.of(changed)).isEqualTo(Identity.of(plain));
         }
     }
 
