@@ -11,6 +11,7 @@ import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
@@ -35,6 +36,8 @@ final class DriverUrl {
     private static final Pattern PLAIN_HOST = Pattern.compile("[\\w.:\\[\\]-]+");
     private static final Pattern DATABASE_PROPERTY = Pattern.compile("[?&(,]dbname=([^&),]+)");
     private static final Pattern DATABASE_PATH = Pattern.compile("//[^/?]*/([^?#]+)");
+    private static final Pattern CURRENT_SCHEMA = Pattern.compile("[?&]currentSchema=([^&]*)");
+    private static final Pattern IDENTIFIER = Pattern.compile("\"((?:[^\"]|\"\")*+)\"|[^\\s,]+");
 
     private final String scheme;
     private final String url;
@@ -96,10 +99,31 @@ final class DriverUrl {
         for (Pattern place : List.of(DATABASE_PROPERTY, DATABASE_PATH)) {
             Matcher found = place.matcher(Objects.requireNonNullElse(url, ""));
             if (found.find()) {
-                return URLDecoder.decode(found.group(1).replaceAll("%(?!\\p{XDigit}{2})", "%25"), UTF_8);
+                return decode(found.group(1));
             }
         }
         return null;
+    }
+
+    /** The schemas that a PostgreSQL URL names, in order, up to {@code $user}, which differs between its clients. */
+    static List<String> schemasOf(@Nullable String url) {
+        String path = CURRENT_SCHEMA
+                .matcher(Objects.requireNonNullElse(url, ""))
+                .results()
+                .map(found -> decode(found.group(1)))
+                .reduce("", (_, later) -> later);
+        return IDENTIFIER
+                .matcher(path)
+                .results()
+                .map(name -> name.group(1) != null
+                        ? name.group(1).replace("\"\"", "\"")
+                        : name.group().toLowerCase(Locale.ROOT))
+                .takeWhile(name -> !name.equals("$user"))
+                .toList();
+    }
+
+    private static String decode(String text) {
+        return URLDecoder.decode(text.replaceAll("%(?!\\p{XDigit}{2})", "%25"), UTF_8);
     }
 
     /** If a URL lists several hosts, a dial for each, made from a URL of that host alone. */

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Finds the schema of a set of tables, so that clients agree on it whatever schema their connections are in.
  *
- * <p>On PostgreSQL, every schema of the database is a candidate. On MySQL a schema is a database, and a server's databases
- * are separate stores, so the candidates are the URL's and the connection's.
+ * <p>On PostgreSQL, every schema of the database is a candidate, and only the URL can choose among several. On MySQL a
+ * schema is a database, and a server's databases are separate stores, so the candidates are the URL's and the connection's.
  *
  * @param schema the configured one, which ends the search
  */
@@ -72,6 +72,13 @@ record TableSearch(Kind kind, @Nullable String schema, String prefix) {
                 .filter(row -> !row.isNull(1))
                 .map(row -> row.text(1))
                 .toList();
+        if (found.size() > 1) {
+            for (String named : DriverUrl.schemasOf(connection.getMetaData().getURL())) {
+                if (found.contains(named)) {
+                    return new Tables(dialect, named, prefix);
+                }
+            }
+        }
         return new Tables(dialect, found.isEmpty() ? rows.getFirst().text(0) : theOnly(found), prefix);
     }
 

@@ -1,5 +1,6 @@
 package dev.holdfast.jdbc;
 
+import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.Name;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
@@ -15,6 +16,14 @@ record Tables(Dialect dialect, String schema, String prefix) {
     private static final Pattern DEFAULT_NAME = Pattern.compile("'holdfast_(lock|session|record|server)'"
             + "|\\bholdfast_(lock|session|record|server|fence)\\b"
             + "|\\bholdfast_(lock_id|lock_seq|record_expiry)\\b");
+
+    Tables {
+        if (!dialect.isPostgres() && (schema + "`").contains("\\`")) {
+            throw new LockConfigException(
+                    "The schema " + Name.quote(schema) + " has a backslash at its end or before a"
+                            + " backtick. Connector/J would take it for an escape, and misread the statements. Use another name.");
+        }
+    }
 
     /** Replaces the default names: of a table in one of PostgreSQL's string literals, of a table, and of an index. */
     String qualify(String sql) {

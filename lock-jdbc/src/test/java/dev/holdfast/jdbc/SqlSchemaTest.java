@@ -10,6 +10,7 @@ import dev.holdfast.LockClient;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockLostException;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -19,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Which tables a client uses. On MariaDB a schema is a database. */
 class SqlSchemaTest {
@@ -111,6 +113,66 @@ class SqlSchemaTest {
                         .isOne();
             }
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            shop       | shop
+            shop       | SHOP,public
+            shop       | absent,%20shop
+            'My, Shop' | %22My,%20Shop%22
+            """)
+    void anApplicationWhoseUrlNamesItsSchemaKeepsItsTablesBesideThoseOfAnother(String schema, String path)
+            throws Exception {
+        String other = Db.POSTGRES.fresh();
+        String own = other + "&currentSchema=" + path;
+        Db.sql(other, "CREATE SCHEMA \"" + schema + "\"");
+        for (String url : List.of(other, own)) {
+            Db.POSTGRES.runFile(url, "schema-postgresql.sql");
+            Db.POSTGRES.runFile(url, "fence-postgresql.sql");
+        }
+        try (HikariDataSource pool = poolLeftIn(Db.POSTGRES, own, "public");
+                LockClient client = Db.client(own).build();
+                LockClient pooled = Db.client(pool).build();
+                Hold held = client.lock("a").tryAcquire().orElseThrow();
+                Connection connection = DriverManager.getConnection(own)) {
+            assertThat(pooled.lock("a").tryAcquire()).isEmpty();
+            assertThat(Db.count(own, "holdfast_lock WHERE seq > 1 AND name = 'default/a'"))
+                    .isOne();
+            connection.setAutoCommit(false);
+            SqlFence.check(connection, held);
+            connection.commit();
+            assertThat(Db.count(own, "holdfast_fence")).isOne();
+        }
+        assertThatThrownBy(Db.client(other + "&currentSchema=%22$user%22,public")::build)
+                .isInstanceOf(LockConfigException.class)
+                .hasMessageContainingAll("public", schema);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            POSTGRES | \\'\\"?/*--{d?\\
+            MARIADB  | \\'\\"?/*-- #{d?
+            """)
+    void aSchemaThatADriverCouldReadAsAnEscapeOrACommentStaysText(Db db, String name) {
+        String url = db.fresh();
+        LockClient.Builder named = Db.client(url).set("holdfast.schema", db.schema(url, name));
+        try (LockClient first = named.build();
+                LockClient second = named.build()) {
+            Hold held = first.lock("a").tryAcquire().orElseThrow();
+            assertThat(second.lock("a").tryAcquire()).isEmpty();
+            held.close();
+            second.lock("a").acquireAsync(Db.PATIENCE).join().close();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"a\\", "\\`?'"})
+    void aSchemaWhoseEndConnectorJWouldMissIsRefused(String name) {
+        String url = Db.MARIADB.fresh();
+        assertThatThrownBy(Db.client(url).set("holdfast.schema", Db.MARIADB.schema(url, name))::build)
+                .isInstanceOf(LockConfigException.class)
+                .hasMessageContaining("backslash");
     }
 
     @ParameterizedTest
