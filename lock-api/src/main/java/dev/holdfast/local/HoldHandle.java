@@ -69,6 +69,11 @@ final class HoldHandle extends OpenHold {
     }
 
     @Override
+    public boolean hasReachedMaxHold() {
+        return state.hasReachedMaxHold(state.context().now());
+    }
+
+    @Override
     public void expectClose() {
         state.expectClose();
     }
@@ -79,8 +84,7 @@ final class HoldHandle extends OpenHold {
             return RELEASED;
         }
         // Only one thread closes a hold that is confined to it, which spares re-entry an atomic update. The outermost
-        // close
-        // changes the state atomically next, so this is visible before the lock can pass on.
+        // close changes the state atomically next, so this is visible before the lock can pass on.
         CLOSED.setOpaque(this, 1);
         return state.exit(this, hasCallbacks);
     }

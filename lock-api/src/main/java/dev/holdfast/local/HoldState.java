@@ -161,8 +161,12 @@ final class HoldState {
         return false;
     }
 
+    boolean hasReachedMaxHold(long now) {
+        return now - grantedAt >= maxHoldNanos();
+    }
+
     private boolean isInTime(long now) {
-        return now - grantedAt < maxHoldNanos() && claim.isValid(now);
+        return !hasReachedMaxHold(now) && claim.isValid(now);
     }
 
     /**

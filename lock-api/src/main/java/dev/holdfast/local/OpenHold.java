@@ -22,6 +22,9 @@ public abstract class OpenHold implements Hold {
 
     public abstract boolean isClosed();
 
+    /** Whether it is as old as its {@code maxHold}. */
+    public abstract boolean hasReachedMaxHold();
+
     /** Notes that the engine itself will close it when the caller's work ends. See {@link LostHolds}. */
     public abstract void expectClose();
 

@@ -94,24 +94,18 @@ final class OpenHolds {
         if (hold.isAbandoned()) {
             hold.markClosed();
             closed(hold, new CompletableFuture<>());
-        } else if (hold.isLost()
-                || hasReachedMaxHold(hold, now)
-                || !hold.claim().isValid(now)) {
+        } else if (hold.isLost() || hold.hasReachedMaxHold(now) || !hold.claim().isValid(now)) {
             explainLoss(hold);
         } else if (owner != null && !owner.isAlive()) {
             lose(hold, "its thread ended without closing it", Linger.NOT);
         }
     }
 
-    private static boolean hasReachedMaxHold(HoldState hold, long now) {
-        return now - hold.grantedAt() >= hold.maxHoldNanos();
-    }
-
     private void explainLoss(HoldState hold) {
         if (hold.hasLossCause() || !hold.markLost()) {
             return;
         }
-        if (hasReachedMaxHold(hold, context.now())) {
+        if (hold.hasReachedMaxHold(context.now())) {
             lose(
                     hold,
                     "it reached its maxHold of " + Durations.show(Duration.ofNanos(hold.maxHoldNanos())),

@@ -2,6 +2,7 @@ package dev.holdfast.recipes;
 
 import dev.holdfast.Hold;
 import dev.holdfast.local.HoldOptions;
+import dev.holdfast.local.OpenHold;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -56,7 +57,7 @@ final class LockView implements Lock {
     private Hold keep(Hold hold) {
         ThreadHolds held = Objects.requireNonNullElseGet(HELD.get(), ThreadHolds::new);
         HELD.set(held);
-        held.push(key, hold, lock.scheduler(), lock.options().maxHoldNanos());
+        held.push(key, (OpenHold) hold);
         return hold;
     }
 

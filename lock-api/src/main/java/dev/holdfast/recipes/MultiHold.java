@@ -92,6 +92,11 @@ final class MultiHold extends OpenHold {
     }
 
     @Override
+    public boolean hasReachedMaxHold() {
+        return parts.stream().anyMatch(OpenHold::hasReachedMaxHold);
+    }
+
+    @Override
     public void expectClose() {
         parts.forEach(OpenHold::expectClose);
     }

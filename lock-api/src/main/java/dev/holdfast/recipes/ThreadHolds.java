@@ -1,7 +1,7 @@
 package dev.holdfast.recipes;
 
 import dev.holdfast.Hold;
-import dev.holdfast.runtime.Scheduler;
+import dev.holdfast.local.OpenHold;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -15,14 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class ThreadHolds {
     private static final int FEWEST_TO_SWEEP = 64;
 
-    private record Entry(Hold hold, Scheduler clock, long endsAt) {
-        boolean hasExpired() {
-            // Asking the hold also marks it lost, which is what its thread's next acquire goes by.
-            return clock.nanoTime() - endsAt >= 0 && !hold.isValid();
-        }
-    }
-
-    private final Map<Object, Deque<Entry>> stacks = new HashMap<>();
+    private final Map<Object, Deque<OpenHold>> stacks = new HashMap<>();
     private int size;
     private int sweepAt = FEWEST_TO_SWEEP;
 
@@ -32,32 +25,31 @@ final class ThreadHolds {
 
     /** Throws if the thread's innermost hold of this lock is lost, unless it was left to expire. */
     void checkInnermost(Object lock) {
-        Deque<Entry> stack = stacks.get(lock);
-        if (stack != null && !stack.element().hasExpired()) {
-            stack.element().hold().ensureValid();
+        Deque<OpenHold> stack = stacks.get(lock);
+        if (stack != null && !stack.element().isValid() && !stack.element().hasReachedMaxHold()) {
+            stack.element().ensureValid();
         }
     }
 
-    void push(Object lock, Hold hold, Scheduler clock, long maxHoldNanos) {
+    private static boolean hasExpired(OpenHold hold) {
+        // Asking the hold also marks it lost, which is what its thread's next acquire goes by.
+        return hold.hasReachedMaxHold() && !hold.isValid();
+    }
+
+    void push(Object lock, OpenHold hold) {
         if (size >= sweepAt) {
-            stacks.values().forEach(stack -> stack.removeIf(Entry::hasExpired));
+            stacks.values().forEach(stack -> stack.removeIf(ThreadHolds::hasExpired));
             stacks.values().removeIf(Deque::isEmpty);
             size = stacks.values().stream().mapToInt(Deque::size).sum();
             sweepAt = Math.max(FEWEST_TO_SWEEP, 2 * size);
         }
-        Deque<Entry> stack = stacks.computeIfAbsent(lock, _ -> new ArrayDeque<>(1));
-        Entry outer = stack.peek();
-        // A re-entry ends with the hold that it enters.
-        long endsAt = outer != null && outer.hold().token() == hold.token()
-                ? outer.endsAt()
-                : clock.nanoTime() + maxHoldNanos;
-        stack.push(new Entry(hold, clock, endsAt));
+        stacks.computeIfAbsent(lock, _ -> new ArrayDeque<>(1)).push(hold);
         size++;
     }
 
     @Nullable
     Hold pop(Object lock) {
-        Deque<Entry> stack = stacks.get(lock);
+        Deque<OpenHold> stack = stacks.get(lock);
         if (stack == null) {
             return null;
         }
@@ -65,6 +57,6 @@ final class ThreadHolds {
             stacks.remove(lock);
         }
         size--;
-        return stack.pop().hold();
+        return stack.pop();
     }
 }

@@ -365,7 +365,8 @@ final class StoreClaim implements ClaimHandle {
             return;
         }
         if (fell) {
-            table.gate().tokensFellTo(token);
+            // A store that has replaced this one may bring a base that makes its token high enough.
+            table.gate().whenIdentified(() -> table.gate().tokensFellTo(token));
             return;
         }
         LockException refusal = table.gate().admit(name(), token);
