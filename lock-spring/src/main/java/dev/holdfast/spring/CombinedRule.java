@@ -3,7 +3,7 @@ package dev.holdfast.spring;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.LockLostException;
-import dev.holdfast.LockTimeoutException;
+import dev.holdfast.spring.call.Rule;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -123,7 +123,7 @@ record CombinedRule(List<LockedRule> rules) implements Rule {
                 if (hold != null) {
                     taken.add(hold);
                     takeNext(taken, wait, start, result);
-                } else if (step.target().skips() && AsyncCall.causeOf(failure) instanceof LockTimeoutException) {
+                } else if (step.target().isSkip(failure)) {
                     all.closeAsync().whenComplete((closed, loss) -> result.complete(null));
                 } else {
                     all.closeAsync().whenComplete((closed, loss) -> result.completeExceptionally(failure));

@@ -2,6 +2,8 @@ package dev.holdfast.spring;
 
 import dev.holdfast.LockClient;
 import dev.holdfast.micrometer.LockSpans;
+import dev.holdfast.spring.call.CommitCheck;
+import dev.holdfast.spring.call.RunningCalls;
 import io.micrometer.observation.ObservationRegistry;
 import java.util.List;
 import org.springframework.aop.config.AopConfigUtils;
@@ -56,7 +58,7 @@ public final class HoldfastAutoConfiguration {
 
     @Bean
     RunningCalls holdfastRunningCalls(LockClient client) {
-        return new RunningCalls(client);
+        return new RunningCalls(client, LockLostAfterCommitException::new);
     }
 
     @Bean

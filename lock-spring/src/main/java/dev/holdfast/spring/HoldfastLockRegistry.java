@@ -1,6 +1,8 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.LockClient;
+import dev.holdfast.spring.registry.RegistryLock;
+import dev.holdfast.spring.registry.RegistryNames;
 import java.time.Duration;
 import org.springframework.integration.support.locks.DistributedLock;
 import org.springframework.integration.support.locks.ExpirableLockRegistry;

@@ -1,6 +1,9 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.LockConfigException;
+import dev.holdfast.spring.call.GuardedMethod;
+import dev.holdfast.spring.call.Rule;
+import dev.holdfast.spring.call.RunningCalls;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
@@ -140,10 +143,6 @@ final class LockAdvisor implements PointcutAdvisor, Ordered {
             method = resolve(called, ClassUtils.getUserClass(beanType));
             methods.put(key, method);
         }
-        return switch (method.shape()) {
-            case BLOCKING -> BlockingCall.run(calls.get(), method, invocation);
-            case STAGE -> StageCall.run(calls.get(), method, invocation);
-            case MONO, FLUX -> ReactiveCall.run(calls.get(), method, invocation);
-        };
+        return method.invoke(calls.get(), invocation);
     }
 }

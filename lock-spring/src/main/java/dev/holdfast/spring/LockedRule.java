@@ -4,6 +4,8 @@ import dev.holdfast.DistributedLock;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.spring.Locked.Kind;
+import dev.holdfast.spring.call.Rule;
+import dev.holdfast.spring.name.NameExpression;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.Arrays;

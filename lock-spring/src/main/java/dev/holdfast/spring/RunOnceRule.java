@@ -2,6 +2,8 @@ package dev.holdfast.spring;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
+import dev.holdfast.spring.call.Rule;
+import dev.holdfast.spring.name.NameExpression;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;

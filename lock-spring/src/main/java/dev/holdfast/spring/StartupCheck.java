@@ -1,6 +1,7 @@
 package dev.holdfast.spring;
 
 import dev.holdfast.LockClient;
+import dev.holdfast.spring.call.Rule;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.zaxxer.hikari.HikariDataSource;
 import dev.holdfast.LockClient;
+import dev.holdfast.spring.call.RunningCalls;
 import dev.holdfast.testbed.Deployment;
 import dev.holdfast.testbed.EtcdServer;
 import dev.holdfast.testbed.PostgresServer;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
+import dev.holdfast.spring.call.ReactiveTransaction;
 import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.ConcurrentModificationException;

@@ -29,6 +29,7 @@ import org.springframework.util.ObjectUtils;
 record TrackedCollection(
         SessionImplementor session,
         CollectionPersister persister,
+        Type elementType,
         PersistentCollection<?> loaded,
         boolean replaced,
         @Nullable PersistentCollection<?> stored) {
@@ -61,7 +62,12 @@ record TrackedCollection(
                 CollectionPersister persister =
                         session.getFactory().getMappingMetamodel().getCollectionDescriptor(role.getRole());
                 found.add(new TrackedCollection(
-                        session, persister, own, wrapper(current, session) != own, wrapper(stored, reader)));
+                        session,
+                        persister,
+                        role.getElementType(session.getFactory()),
+                        own,
+                        wrapper(current, session) != own,
+                        wrapper(stored, reader)));
             }
         }
     }
@@ -138,7 +144,7 @@ record TrackedCollection(
     private Map<Object, List<@Nullable Object>> byFingerprint(Collection<?> elements) {
         Map<Object, List<@Nullable Object>> grouped = new HashMap<>();
         for (Object element : elements) {
-            grouped.computeIfAbsent(Fingerprint.of(elementType(), element, session), key -> new ArrayList<>())
+            grouped.computeIfAbsent(Fingerprint.of(elementType, element, session), key -> new ArrayList<>())
                     .add(element);
         }
         return grouped;
@@ -146,14 +152,10 @@ record TrackedCollection(
 
     /** An element that has not changed stays the same object, since the caller may have kept it. */
     private @Nullable Object element(@Nullable Object storedElement, Map<Object, List<@Nullable Object>> own) {
-        List<@Nullable Object> same = own.get(Fingerprint.of(elementType(), storedElement, session));
+        List<@Nullable Object> same = own.get(Fingerprint.of(elementType, storedElement, session));
         return same == null || same.isEmpty()
-                ? Adoption.of(elementType(), storedElement, null, session)
+                ? Adoption.of(elementType, storedElement, null, session)
                 : same.removeFirst();
-    }
-
-    private Type elementType() {
-        return persister.getCollectionType().getElementType(session.getFactory());
     }
 
     @SuppressWarnings("removal") // Hibernate 7 gives attributes as Types, and has no other way to get a key's.
@@ -177,7 +179,7 @@ record TrackedCollection(
         List<Object> rows = new ArrayList<>();
         if (contents instanceof Map<?, ?> map && persister.hasIndex()) {
             map.forEach((key, value) -> rows.add(
-                    List.of(Fingerprint.of(keyType(), key, session), Fingerprint.of(elementType(), value, session))));
+                    List.of(Fingerprint.of(keyType(), key, session), Fingerprint.of(elementType, value, session))));
             return rows;
         }
         Collection<?> elements = switch (contents) {
@@ -186,7 +188,7 @@ record TrackedCollection(
             default -> Arrays.asList(ObjectUtils.toObjectArray(contents));
         };
         for (Object element : elements) {
-            rows.add(List.of(persister.hasIndex() ? rows.size() : 0, Fingerprint.of(elementType(), element, session)));
+            rows.add(List.of(persister.hasIndex() ? rows.size() : 0, Fingerprint.of(elementType, element, session)));
         }
         return rows;
     }

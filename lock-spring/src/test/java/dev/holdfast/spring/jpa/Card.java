@@ -8,10 +8,12 @@ import jakarta.persistence.EmbeddedId;
 import jakarta.persistence.Entity;
 import jakarta.persistence.FetchType;
 import jakarta.persistence.Id;
+import jakarta.persistence.IdClass;
 import jakarta.persistence.JoinColumn;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
 import jakarta.persistence.OrderColumn;
+import jakarta.persistence.Table;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
@@ -64,6 +66,23 @@ public class Card {
 
         int visits;
     }
+
+    /** The same table, with the other kind of composite id. */
+    @Entity(name = "Visitor")
+    @Table(name = "holder")
+    @IdClass(VisitorKey.class)
+    public static class Visitor {
+        @Id
+        @ManyToOne(fetch = FetchType.LAZY)
+        Account account;
+
+        @Id
+        String role;
+
+        int visits;
+    }
+
+    public record VisitorKey(long account, String role) {}
 
     @Embeddable
     public record Key(@ManyToOne(fetch = FetchType.LAZY) Account account, String role) {}

@@ -72,6 +72,17 @@ class NeedlessFailureTest extends BankCase {
     }
 
     @Test
+    void anEntityWithAnIdClassIsFresh() {
+        elsewhere("INSERT INTO holder VALUES (?, 'owner', 0)", id);
+        inRequest(() -> {
+            Card.Visitor visitor = entities.find(Card.Visitor.class, new Card.VisitorKey(id, "owner"));
+            elsewhere("UPDATE holder SET visits = 5 WHERE account_id = ?", id);
+            locked(() -> visitor.visits++);
+        });
+        assertThat(stored("SELECT visits FROM holder WHERE account_id = id")).isEqualTo("6");
+    }
+
+    @Test
     void childrenWithNoReferenceToTheirOwnerAreFreshAndCanBeAddedAndRemoved() {
         long first = newId();
         long theirs = newId();

@@ -1,8 +1,9 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.registry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.spi.Name;
+import dev.holdfast.spring.name.NameText;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.security.MessageDigest;
@@ -14,13 +15,13 @@ import java.util.HexFormat;
  * bytes. So a key that makes no name keeps its start, which selects the use case, and ends in a digest of the whole.
  * Nodes must agree on these names, so they can never change.
  */
-final class RegistryNames {
+public final class RegistryNames {
     /** What is left of a name beside a {@code #} and a SHA-256 digest in hex. */
     private static final int MAX_START_BYTES = Name.MAX_BYTES - 65;
 
     private final String prefix;
 
-    RegistryNames(String prefix) {
+    public RegistryNames(String prefix) {
         if (!start(prefix, MAX_START_BYTES).equals(prefix)) {
             throw new IllegalArgumentException(
                     "A registry's prefix must be well-formed text of at most " + MAX_START_BYTES + " UTF-8 bytes");
@@ -28,7 +29,7 @@ final class RegistryNames {
         this.prefix = prefix;
     }
 
-    String of(Object key) {
+    public String of(Object key) {
         String name = prefix + (key instanceof String text ? text : NameText.of(key));
         boolean fits = !name.isEmpty() && start(name, Name.MAX_BYTES).equals(name);
         return fits ? name : start(name, MAX_START_BYTES) + "#" + digest(name);

@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
@@ -19,7 +19,7 @@ abstract sealed class Call permits BlockingCall, AsyncCall {
     private final boolean nested;
 
     /** The call in whose body this one was made, on the same thread. What commits under this one does under it too. */
-    private final @Nullable Call outer = CurrentHold.call();
+    private final @Nullable Call outer = HoldStack.call();
 
     private volatile boolean committed;
 
@@ -84,7 +84,7 @@ abstract sealed class Call permits BlockingCall, AsyncCall {
             transaction.join(this);
         }
         // A re-entry is no new grant, so nobody else has had the lock since the entities were refreshed.
-        if (!CurrentHold.covers(granted)) {
+        if (!HoldStack.covers(granted)) {
             ThreadSessions.refresh(arguments);
         }
         // An earlier name may have been lost during the wait for a later one, or any of them during the refresh.
@@ -100,7 +100,7 @@ abstract sealed class Call permits BlockingCall, AsyncCall {
 
     /** What the caller gets for a loss, whose type says whether anything was committed. */
     final RuntimeException reported(LockLostException loss) {
-        return committed ? new LockLostAfterCommitException(loss) : loss;
+        return committed ? calls.lostAfterCommit(loss) : loss;
     }
 
     final void ensureValid() {

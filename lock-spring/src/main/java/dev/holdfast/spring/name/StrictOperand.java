@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.name;
 
 import java.util.Arrays;
 import java.util.Collection;

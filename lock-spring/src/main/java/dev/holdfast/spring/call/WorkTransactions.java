@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import java.lang.System.Logger.Level;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import dev.holdfast.Hold;
 import dev.holdfast.spring.jpa.ThreadSessions;
@@ -18,7 +18,7 @@ final class StageCall {
         TransactionHolds transaction = ThreadTransaction.current();
         AsyncCall call;
         try {
-            call = new AsyncCall(calls, method, invocation, transaction, CurrentHold.isPresent());
+            call = new AsyncCall(calls, method, invocation, transaction, HoldStack.isPresent());
         } catch (RuntimeException e) {
             return CompletableFuture.failedFuture(e);
         }

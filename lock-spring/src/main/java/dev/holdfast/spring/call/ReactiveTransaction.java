@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import java.lang.System.Logger.Level;
 import java.time.Duration;
@@ -21,15 +21,15 @@ import reactor.core.publisher.Mono;
  * one set of callbacks that they share: the outer one's are then never called, and the inner one's are called for the
  * outer one's rollback. So each wait here has a bound.
  */
-final class ReactiveTransaction extends TransactionHolds implements TransactionSynchronization {
+public final class ReactiveTransaction extends TransactionHolds implements TransactionSynchronization {
     /** A rollback that outlasts the lock changes nothing that the next holder has read. */
-    static final Duration ROLLBACK_WAIT = Duration.ofSeconds(10);
+    public static final Duration ROLLBACK_WAIT = Duration.ofSeconds(10);
 
     /** A commit that outlasts the lock does, so it gets much longer than a crash would give it. */
-    static final Duration COMMIT_WAIT = Duration.ofMinutes(1);
+    public static final Duration COMMIT_WAIT = Duration.ofMinutes(1);
 
     /** After a suspension a dropped transaction looks like a slow one, so this must outlast any that is alive. */
-    static final Duration SILENCE_WAIT = Duration.ofMinutes(10);
+    public static final Duration SILENCE_WAIT = Duration.ofMinutes(10);
 
     private static final System.Logger LOG = System.getLogger(ReactiveTransaction.class.getName());
 

@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
@@ -15,7 +15,7 @@ final class BlockingCall extends Call implements AutoCloseable {
     private @Nullable RuntimeException interruptedFor;
 
     private BlockingCall(RunningCalls calls, GuardedMethod method, MethodInvocation invocation) {
-        super(calls, method, invocation.getArguments(), ThreadTransaction.current(), CurrentHold.isPresent());
+        super(calls, method, invocation.getArguments(), ThreadTransaction.current(), HoldStack.isPresent());
     }
 
     static @Nullable Object run(RunningCalls calls, GuardedMethod method, MethodInvocation invocation)
@@ -26,9 +26,9 @@ final class BlockingCall extends Call implements AutoCloseable {
             if (hold == null) {
                 return method.skipped();
             }
-            CurrentHold.ensureNotReplacedBy(hold);
+            HoldStack.ensureNotReplacedBy(hold);
             call.prepare(hold, invocation.getArguments());
-            return method.finished(CurrentHold.with(call, hold, invocation::proceed));
+            return method.finished(HoldStack.with(call, hold, invocation::proceed));
         } catch (LockLostException loss) {
             throw call.reported(loss);
         }

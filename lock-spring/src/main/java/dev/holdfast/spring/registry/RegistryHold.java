@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.registry;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;

@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.name;
 
 import dev.holdfast.spring.jpa.ThreadSessions;
 import java.lang.reflect.Field;
@@ -29,7 +29,7 @@ import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Turns a value into part of a lock's name, and refuses one that would give every caller the same or its own lock. */
-final class NameText {
+public final class NameText {
     /** Bounds the search where a key refers to a large graph of objects that its text does not show. */
     private static final int MAX_PARTS = 1_000;
 
@@ -58,7 +58,7 @@ final class NameText {
 
     private NameText() {}
 
-    static String of(@Nullable Object value) {
+    public static String of(@Nullable Object value) {
         if (value == null) {
             throw new IllegalArgumentException("A value in the lock's name is null");
         }

@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
 import java.util.concurrent.Future;
+import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
@@ -20,10 +21,10 @@ import org.springframework.util.ClassUtils;
  * @param skipped what a skipped call returns, or its future completes with
  * @param async whether the method is {@code @Async}, so that its thread is there to be blocked
  */
-record GuardedMethod(
+public record GuardedMethod(
         Method method, Rule rule, Shape shape, @Nullable Object skipped, boolean async) {
     /** How a method's work ends. */
-    enum Shape {
+    public enum Shape {
         BLOCKING,
         STAGE,
         MONO,
@@ -31,7 +32,7 @@ record GuardedMethod(
     }
 
     /** Throws {@link IllegalArgumentException} if a proxy of {@code beanType} cannot lock around the method's work. */
-    static GuardedMethod of(Method method, Class<?> beanType, Rule rule) {
+    public static GuardedMethod of(Method method, Class<?> beanType, Rule rule) {
         checkReachable(method, beanType);
         boolean async = AnnotatedElementUtils.hasAnnotation(method, Async.class)
                 || AnnotatedElementUtils.hasAnnotation(beanType, Async.class);
@@ -47,7 +48,16 @@ record GuardedMethod(
         return new GuardedMethod(method, rule, shape, rule.skips() ? skippedValue(result) : null, async);
     }
 
-    static String describe(Method method) {
+    /** Makes one call of the method, under its lock. */
+    public @Nullable Object invoke(RunningCalls calls, MethodInvocation invocation) throws Throwable {
+        return switch (shape) {
+            case BLOCKING -> BlockingCall.run(calls, this, invocation);
+            case STAGE -> StageCall.run(calls, this, invocation);
+            case MONO, FLUX -> ReactiveCall.run(calls, this, invocation);
+        };
+    }
+
+    public static String describe(Method method) {
         return ClassUtils.getQualifiedMethodName(method);
     }
 

@@ -1,9 +1,11 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import dev.holdfast.LockClient;
+import dev.holdfast.LockLostException;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
@@ -12,16 +14,23 @@ import org.springframework.scheduling.concurrent.ExecutorConfigurationSupport;
  * The annotated calls that wait for a lock or have one. At shutdown it fails those that wait, and holds Spring back
  * until the rest have released. That is a lifecycle phase, so it comes before any bean is destroyed.
  */
-final class RunningCalls implements SmartLifecycle {
+public final class RunningCalls implements SmartLifecycle {
     private final Set<Call> calls = ConcurrentHashMap.newKeySet();
     private final LockClient client;
+    private final Function<LockLostException, RuntimeException> lostAfterCommit;
     private volatile boolean running;
 
     /** Null until shutdown begins. */
     private volatile @Nullable CompletableFuture<Void> drained;
 
-    RunningCalls(LockClient client) {
+    /** A caller gets the exception of {@code lostAfterCommit} if its hold was lost and a transaction has committed. */
+    public RunningCalls(LockClient client, Function<LockLostException, RuntimeException> lostAfterCommit) {
         this.client = client;
+        this.lostAfterCommit = lostAfterCommit;
+    }
+
+    RuntimeException lostAfterCommit(LockLostException loss) {
+        return lostAfterCommit.apply(loss);
     }
 
     LockClient client() {

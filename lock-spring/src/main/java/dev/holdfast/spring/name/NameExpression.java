@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.name;
 
 import java.lang.reflect.Method;
 import java.util.Collection;
@@ -29,9 +29,10 @@ import org.springframework.expression.spel.ast.VariableReference;
 import org.springframework.expression.spel.standard.SpelExpression;
 import org.springframework.expression.spel.standard.SpelExpressionParser;
 import org.springframework.expression.spel.support.StandardEvaluationContext;
+import org.springframework.util.ClassUtils;
 
 /** A lock's name as an expression, parsed and checked once. Arguments are only ever its variables, never parsed. */
-final class NameExpression {
+public final class NameExpression {
     private static final String EXAMPLE = " Text goes in single quotes, and a parameter after #: \"'order:' + #id\".";
 
     private final Map<String, Integer> positions = new LinkedHashMap<>();
@@ -40,7 +41,7 @@ final class NameExpression {
     private final @Nullable Function<@Nullable Object[], String> direct;
     private final Method method;
 
-    NameExpression(String text, Method method, BeanFactory beans) {
+    public NameExpression(String text, Method method, BeanFactory beans) {
         this.method = method;
         @Nullable String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
         for (int i = 0; i < method.getParameterCount(); i++) {
@@ -64,7 +65,7 @@ final class NameExpression {
     }
 
     /** The names for one call: one, unless the expression gives a collection. */
-    List<String> evaluate(@Nullable Object[] arguments) {
+    public List<String> evaluate(@Nullable Object[] arguments) {
         try {
             Object value = direct != null ? direct.apply(arguments) : interpret(arguments);
             return value instanceof Collection<?> names
@@ -72,8 +73,8 @@ final class NameExpression {
                     : List.of(NameText.of(value));
         } catch (EvaluationException | IllegalArgumentException e) {
             throw new IllegalArgumentException(
-                    "The expression \"" + expression.getExpressionString() + "\" on " + GuardedMethod.describe(method)
-                            + " gives no name: " + e.getMessage(),
+                    "The expression \"" + expression.getExpressionString() + "\" on "
+                            + ClassUtils.getQualifiedMethodName(method) + " gives no name: " + e.getMessage(),
                     e);
         }
     }

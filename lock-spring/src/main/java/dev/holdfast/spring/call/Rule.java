@@ -1,14 +1,15 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
+import dev.holdfast.LockTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.convert.DurationStyle;
 
 /** What the annotations of one type on one method ask for. Making one throws {@link IllegalArgumentException} for a mistake. */
-sealed interface Rule permits LockedRule, CombinedRule, RunOnceRule {
+public interface Rule {
     /** The lock for a call with these arguments. It does no I/O. */
     Target target(LockClient client, @Nullable Object[] arguments);
 
@@ -28,8 +29,13 @@ sealed interface Rule permits LockedRule, CombinedRule, RunOnceRule {
     interface Target {
         Object identity();
 
-        /** Whether a {@link dev.holdfast.LockTimeoutException} from {@link #takeAsync} means that the body is skipped. */
+        /** Whether a {@link LockTimeoutException} from {@link #takeAsync} means that the body is skipped. */
         boolean skips();
+
+        /** Whether this failure of {@link #takeAsync} means that the body is skipped. */
+        default boolean isSkip(Throwable failure) {
+            return skips() && AsyncCall.causeOf(failure) instanceof LockTimeoutException;
+        }
 
         /** Takes a hold for this thread. Null means that the body is skipped. */
         @Nullable

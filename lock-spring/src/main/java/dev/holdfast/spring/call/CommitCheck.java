@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import dev.holdfast.spring.jpa.ThreadSessions;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ import org.springframework.transaction.support.AbstractPlatformTransactionManage
  * Makes each transaction manager roll back a transaction whose hold has been lost, and tell the running calls of each
  * commit. A listener bean would reach only the managers that Boot itself configures.
  */
-final class CommitCheck implements BeanPostProcessor, PriorityOrdered {
+public final class CommitCheck implements BeanPostProcessor, PriorityOrdered {
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
         if (bean instanceof AbstractPlatformTransactionManager manager) {
@@ -35,7 +35,7 @@ final class CommitCheck implements BeanPostProcessor, PriorityOrdered {
         @Override
         public void beforeCommit(TransactionExecution transaction) {
             ThreadTransaction joined = ThreadTransaction.ifJoined();
-            if (joined == null && !CurrentHold.isPresent()) {
+            if (joined == null && !HoldStack.isPresent()) {
                 return;
             }
             // The commit would flush by itself, after the check, and a flush can wait for a row for any length of time.
@@ -45,7 +45,7 @@ final class CommitCheck implements BeanPostProcessor, PriorityOrdered {
                     && !ThreadSessions.flushManually()) {
                 status.flush();
             }
-            CurrentHold.ensureAllValid();
+            HoldStack.ensureAllValid();
             if (joined != null) {
                 joined.ensureValid();
             }
@@ -54,7 +54,7 @@ final class CommitCheck implements BeanPostProcessor, PriorityOrdered {
         /** A commit that failed here has an unknown outcome, so it counts too. */
         @Override
         public void afterCommit(TransactionExecution transaction, @Nullable Throwable failure) {
-            Call call = CurrentHold.call();
+            Call call = HoldStack.call();
             if (call != null && writes(transaction)) {
                 call.committed();
             }

@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.registry;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
@@ -24,7 +24,7 @@ import org.springframework.integration.support.locks.DistributedLock;
  * A registry's lock. It is a value: what a thread holds is kept with that thread, so equal locks are interchangeable.
  * A null time to live means none.
  */
-final class RegistryLock implements DistributedLock {
+public final class RegistryLock implements DistributedLock {
     private static final Duration FOREVER = ChronoUnit.FOREVER.getDuration();
     private static final ThreadLocal<Map<RegistryLock, RegistryHold>> HELD = ThreadLocal.withInitial(HashMap::new);
 
@@ -35,7 +35,7 @@ final class RegistryLock implements DistributedLock {
     private final String name;
     private final BooleanSupplier renewsAll;
 
-    RegistryLock(LockClient client, String name, BooleanSupplier renewsAll) {
+    public RegistryLock(LockClient client, String name, BooleanSupplier renewsAll) {
         this.client = client;
         this.name = name;
         this.renewsAll = renewsAll;
@@ -134,7 +134,7 @@ final class RegistryLock implements DistributedLock {
         }
     }
 
-    void renew(@Nullable Duration ttl) {
+    public void renew(@Nullable Duration ttl) {
         try {
             own().renew(effective(ttl));
         } catch (LockLostException e) {

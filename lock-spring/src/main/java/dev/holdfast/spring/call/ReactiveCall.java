@@ -1,4 +1,4 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import dev.holdfast.Hold;
 import dev.holdfast.spring.jpa.ThreadSessions;
@@ -28,9 +28,9 @@ import reactor.util.context.ContextView;
  * transaction, which the cancel rolls back, statements that ran on would each commit by themselves.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // Those callbacks only pass an end on.
-final class ReactiveCall {
+public final class ReactiveCall {
     /** How long a {@code Mono} may run on after a cancel. */
-    static final Duration RUN_ON = Duration.ofMinutes(5);
+    public static final Duration RUN_ON = Duration.ofMinutes(5);
 
     private static final System.Logger LOG = System.getLogger(ReactiveCall.class.getName());
 
@@ -72,7 +72,7 @@ final class ReactiveCall {
     }
 
     static Object run(RunningCalls calls, GuardedMethod method, MethodInvocation invocation) {
-        boolean nested = CurrentHold.isPresent();
+        boolean nested = HoldStack.isPresent();
         Flux<Object> locked = Flux.deferContextual(context -> Flux.usingWhen(
                 Mono.fromSupplier(() -> start(calls, method, invocation, context, nested)),
                 started -> started.signals(context),

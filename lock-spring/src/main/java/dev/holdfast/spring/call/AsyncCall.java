@@ -1,8 +1,7 @@
-package dev.holdfast.spring;
+package dev.holdfast.spring.call;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
-import dev.holdfast.LockTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -43,7 +42,7 @@ final class AsyncCall extends Call {
             withdrawn.whenComplete((never, reason) -> claim.completeExceptionally(reason));
             claim.whenComplete((granted, failure) -> {
                 hold = granted;
-                if (failure == null || (target.skips() && causeOf(failure) instanceof LockTimeoutException)) {
+                if (failure == null || target.isSkip(failure)) {
                     taken.complete(granted);
                 } else {
                     taken.completeExceptionally(failure);
@@ -85,7 +84,7 @@ final class AsyncCall extends Call {
         prepare(granted, invocation.getArguments());
         MethodInvocation fresh = invocation.invocableClone();
         // AspectJ advice further in finds the invocation through a thread-local, which this sets.
-        return CurrentHold.with(this, granted, () -> ExposeInvocationInterceptor.INSTANCE.invoke(fresh));
+        return HoldStack.with(this, granted, () -> ExposeInvocationInterceptor.INSTANCE.invoke(fresh));
     }
 
     /** Releases once the work has ended. It fails with the work's own failure, or else with the loss of the hold. */
