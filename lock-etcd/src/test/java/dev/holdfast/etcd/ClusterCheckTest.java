@@ -8,11 +8,20 @@ import dev.holdfast.LockUnavailableException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 class ClusterCheckTest {
     private final ClusterCheck check = unconnected();
+    private final Servers servers = new Servers();
+
+    @AfterEach
+    void close() {
+        servers.check.close();
+    }
 
     /** A review needs neither the servers nor the settings. */
     private static ClusterCheck unconnected() {
@@ -56,5 +65,65 @@ class ClusterCheckTest {
                 assertThat(fresh.review(answers, connected) != null).isEqualTo(sawStray);
             }
         }
+    }
+
+    @Test
+    void healthyClusterCostsOneDialACheck() {
+        servers.checkAt("a");
+        assertThat(servers.checkAt("b")).containsExactly("b");
+        assertThat(servers.check.refusal()).isNull();
+    }
+
+    @Test
+    void moveIsFoundInOneCheckThoughTheDialledServerIsSilent() {
+        servers.clusters.remove("c");
+        servers.checkAt("a");
+        servers.clusters.replaceAll((_, _) -> "new");
+        servers.checkAt("c");
+        assertThat(servers.check.refusal()).isInstanceOf(LockUnavailableException.class);
+    }
+
+    @Test
+    void connectionThatStraysIsRefusedWithoutWaitingForTheNextDial() {
+        servers.checkAt("a");
+        assertThat(servers.checkAt()).isEmpty();
+        servers.clusters.put("c", "stray");
+        servers.connected = "stray";
+        servers.checkAt();
+        assertThat(servers.check.refusal()).isInstanceOf(LockConfigException.class);
+    }
+
+    /** Three servers of one cluster, and a check of them. */
+    private static final class Servers implements ClusterCheck.Probe {
+        final Map<String, String> clusters = new HashMap<>(Map.of("a", "ours", "b", "ours", "c", "ours"));
+        final ClusterCheck check = new ClusterCheck(null, this, () -> {});
+        String connected = "ours";
+        private final List<String> dialled = new CopyOnWriteArrayList<>();
+
+        /** Returns the endpoints that the check dialled. */
+        List<String> checkAt(String... sample) {
+            dialled.clear();
+            check.check(List.of(sample), Long.MAX_VALUE);
+            return dialled;
+        }
+
+        @Override
+        public List<String> endpoints() {
+            return List.of("a", "b", "c");
+        }
+
+        @Override
+        public String clusterOfConnection() {
+            return connected;
+        }
+
+        @Override
+        public String clusterAt(String endpoint) {
+            dialled.add(endpoint);
+            return Objects.requireNonNull(clusters.get(endpoint));
+        }
+
+        @Override
+        public void reconnect() {}
     }
 }

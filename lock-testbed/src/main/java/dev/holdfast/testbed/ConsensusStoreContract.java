@@ -13,7 +13,9 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -148,6 +150,27 @@ public abstract class ConsensusStoreContract {
         address.moveTo(dead.endpoint());
 
         throughout(LEASE.multipliedBy(2), "the hold is valid", hold::isValid);
+    }
+
+    /** A slow server is dialled again, so this waits for two quiet leases. They can hold five dials, counting both ends. */
+    @Test
+    @Execution(ExecutionMode.CONCURRENT)
+    @Tag("long")
+    void clientOfAHealthyClusterDialsOneServerTwiceALease() {
+        AtomicInteger dials = new AtomicInteger();
+        connect(Stream.generate(() -> keep(Relay.to(first().address(), dials::incrementAndGet)))
+                .limit(3)
+                .map(Relay::endpoint)
+                .toArray(String[]::new));
+        List<Integer> counts = new ArrayList<>();
+        do {
+            dials.set(0);
+            Unchecked.run(() -> Thread.sleep(LEASE.multipliedBy(2)));
+            counts.add(dials.get());
+        } while (counts.getLast() > 5 && counts.size() < 5);
+        assertThat(counts.getLast())
+                .as("the last of %s dials in two leases", counts)
+                .isBetween(1, 5);
     }
 
     @Test
