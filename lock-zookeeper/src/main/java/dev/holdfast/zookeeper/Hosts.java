@@ -14,7 +14,9 @@ final class Hosts implements HostProvider {
     private static final long ROUND_PAUSE_MILLIS = 50;
 
     private static final long SHORTEST_DIAL_MILLIS = 500;
-    private static final int DIALS_PER_LEASE = 10;
+
+    /** As few as leave time for a second dial on an ensemble, since a server that is slower than its share is never reached. */
+    private static final int DIALS_PER_LEASE = 6;
 
     private final StaticHostProvider rotation;
     private final int dialsPerLease;

@@ -10,12 +10,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
 import dev.holdfast.tck.FaultProxy;
+import dev.holdfast.testbed.Relay;
 import dev.holdfast.testbed.ZooKeeperServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -41,6 +43,24 @@ class ReconnectTest {
                         .until(hold::isValid);
             }
             assertThat(locks.inspect("a")).isPresent();
+        }
+    }
+
+    /** As when a whole fleet makes its TLS handshakes with a server that has just started. */
+    @Test
+    void holdSurvivesAResetWhenEachDialTakesMoreThanASecond() throws Exception {
+        try (ZooKeeperServer server = ZooKeeperServer.start();
+                Relay slow = Relay.to(server.address(), () -> LockSupport.parkNanos(1_100_000_000));
+                FaultProxy proxy = FaultProxy.to(server.address());
+                LockClient locks =
+                        client("zookeeper://" + proxy.endpoint(), namespace()).build();
+                Hold hold = locks.lock("a").acquire(LONG)) {
+            proxy.moveTo(slow.endpoint());
+            proxy.reset();
+            eventually()
+                    .during(Duration.ofSeconds(11))
+                    .failFast(() -> !hold.isValid())
+                    .until(hold::isValid);
         }
     }
 
