@@ -128,6 +128,9 @@ final class ClusterProbe implements ClusterCheck.Probe {
             if (config.username() != null) {
                 session.handle().addAuthInfo("digest", Connection.digest(config));
             }
+            // With localSessionsEnabled, a member that lags opens a session without catching up, and would look like a
+            // backup.
+            session.handle().sync(root, (rc, path, context) -> {}, null);
             return session.handle().exists(root, false);
         }
     }

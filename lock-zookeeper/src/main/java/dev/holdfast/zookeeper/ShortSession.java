@@ -7,7 +7,7 @@ import org.apache.zookeeper.Watcher.Event.KeeperState;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ZKClientConfig;
 
-/** A session for one question. Only a server that has a quorum opens one, so its reads are fresh. */
+/** A session for one question. Only a server that has a quorum opens one. */
 final class ShortSession implements AutoCloseable {
     private final CompletableFuture<Boolean> opened = new CompletableFuture<>();
     private final ZooKeeper handle;
