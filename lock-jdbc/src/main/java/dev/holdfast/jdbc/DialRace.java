@@ -29,6 +29,9 @@ final class DialRace {
     /** A DataSource may have no timeout, and its dials must not pile up. */
     private final Semaphore room = new Semaphore(MOST_AT_ONCE);
 
+    /** A dial that outlasts its own race enters this one, or a client whose dials are all slow would never connect. */
+    private volatile CompletableFuture<Connection> latest = new CompletableFuture<>();
+
     DialRace(StoreConfig config) {
         timeout = config.timeout().toNanos();
         headStart = config.lease().toNanos() / DIALS_PER_LEASE;
@@ -46,6 +49,7 @@ final class DialRace {
 
     private Connection run(Connections.Dial first, Connections.Dial later, long interval) throws SQLException {
         CompletableFuture<Connection> winner = new CompletableFuture<>();
+        latest = winner;
         List<Thread> dials = new ArrayList<>();
         long deadline = System.nanoTime() + timeout;
         try {
@@ -84,7 +88,7 @@ final class DialRace {
     private void enter(Connections.Dial dial, CompletableFuture<Connection> winner) {
         try {
             Connection connection = dial.open();
-            if (!winner.complete(connection)) {
+            if (!winner.complete(connection) && !latest.complete(connection)) {
                 connection.close();
             }
         } catch (SQLException | RuntimeException | Error e) {
