@@ -4,6 +4,7 @@ import java.util.Objects;
 import org.hibernate.Hibernate;
 import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.proxy.HibernateProxy;
+import org.hibernate.proxy.LazyInitializer;
 import org.hibernate.type.ComponentType;
 import org.hibernate.type.Type;
 import org.jspecify.annotations.Nullable;
@@ -40,9 +41,9 @@ final class Adoption {
         Object storedId = session.getFactory().getPersistenceUnitUtil().getIdentifier(stored);
         Type embeddedId = Fingerprint.embeddedIdType(stored, session);
         Object id = embeddedId == null ? storedId : Objects.requireNonNull(of(embeddedId, storedId, null, session));
-        if (!Hibernate.isInitialized(stored)) {
-            return session.getReference(
-                    HibernateProxy.extractLazyInitializer(stored).getPersistentClass(), id);
+        LazyInitializer proxy = HibernateProxy.extractLazyInitializer(stored);
+        if (proxy != null && proxy.isUninitialized()) {
+            return session.getReference(proxy.getPersistentClass(), id);
         }
         Class<?> type = Hibernate.getClass(stored);
         Object found = session.find(type, id);
