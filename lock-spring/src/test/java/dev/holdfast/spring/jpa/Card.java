@@ -13,7 +13,6 @@ import jakarta.persistence.JoinColumn;
 import jakarta.persistence.ManyToOne;
 import jakarta.persistence.OneToMany;
 import jakarta.persistence.OrderColumn;
-import jakarta.persistence.Table;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
@@ -67,9 +66,8 @@ public class Card {
         int visits;
     }
 
-    /** The same table, with the other kind of composite id. */
+    /** Has the other kind of composite id. */
     @Entity(name = "Visitor")
-    @Table(name = "holder")
     @IdClass(VisitorKey.class)
     public static class Visitor {
         @Id

@@ -73,13 +73,13 @@ class NeedlessFailureTest extends BankCase {
 
     @Test
     void anEntityWithAnIdClassIsFresh() {
-        elsewhere("INSERT INTO holder VALUES (?, 'owner', 0)", id);
+        elsewhere("INSERT INTO visitor VALUES (?, 'owner', 0)", id);
         inRequest(() -> {
             Card.Visitor visitor = entities.find(Card.Visitor.class, new Card.VisitorKey(id, "owner"));
-            elsewhere("UPDATE holder SET visits = 5 WHERE account_id = ?", id);
+            elsewhere("UPDATE visitor SET visits = 5 WHERE account_id = ?", id);
             locked(() -> visitor.visits++);
         });
-        assertThat(stored("SELECT visits FROM holder WHERE account_id = id")).isEqualTo("6");
+        assertThat(stored("SELECT visits FROM visitor WHERE account_id = id")).isEqualTo("6");
     }
 
     @Test
