@@ -10,7 +10,10 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
+import java.util.logging.Handler;
+import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import java.util.logging.StreamHandler;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.extension.AfterEachCallback;
@@ -47,10 +50,23 @@ final class Clients implements AfterEachCallback {
 
     /** What the backend logs from now on. */
     List<String> log() {
+        return log("");
+    }
+
+    /** The part of that which names an address, for a test that runs beside others. */
+    List<String> log(String address) {
         List<String> logged = new CopyOnWriteArrayList<>();
+        Handler handler = new StreamHandler() {
+            @Override
+            public synchronized void publish(LogRecord entry) {
+                if (entry.getMessage().contains(address)) {
+                    logged.add(entry.getMessage());
+                }
+            }
+        };
         Logger log = Logger.getLogger("dev.holdfast.redis");
-        log.setFilter(entry -> logged.add(entry.getMessage()));
-        add(() -> log.setFilter(null));
+        log.addHandler(handler);
+        add(() -> log.removeHandler(handler));
         return logged;
     }
 

@@ -6,6 +6,7 @@ import static dev.holdfast.redis.Clients.hold;
 import static dev.holdfast.redis.Clients.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
@@ -18,6 +19,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -29,6 +31,7 @@ class ReconnectTest {
     @ParameterizedTest
     @EnumSource(names = "BORROWED", mode = EnumSource.Mode.EXCLUDE)
     @Tag("long")
+    @Execution(CONCURRENT)
     void failedDialsLoseNoHoldWhileTheOpenConnectionsWork(Setup setup) {
         List<Relay> relays = setup.start(clients).relays(clients);
         LockClient client = setup.connect(clients, relays);
@@ -44,6 +47,7 @@ class ReconnectTest {
     @ParameterizedTest
     @EnumSource(names = {"SINGLE", "CLUSTER", "REDLOCK"})
     @Tag("long")
+    @Execution(CONCURRENT)
     void aResetAndThenAnUnansweredDialLoseNoHold(Setup setup) throws IOException {
         List<Relay> relays = setup.start(clients).relays(clients);
         String url = setup.url(relays.stream().map(Relay::address));
@@ -59,6 +63,7 @@ class ReconnectTest {
     @ParameterizedTest
     @EnumSource(names = "BORROWED", mode = EnumSource.Mode.EXCLUDE)
     @Tag("long")
+    @Execution(CONCURRENT)
     void afterAPasswordChangeTheServersOwnRefusalIsInTheMessage(Setup setup) {
         Servers servers = setup.start(clients);
         servers.tellPrimaries("ACL", "SETUSER", "app", "on", ">first", "~*", "&*", "+@all");
@@ -74,6 +79,7 @@ class ReconnectTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void theEngineIsToldBeforeANewConnectionAnswers() {
         for (Setup setup : List.of(Setup.SINGLE, Setup.REDLOCK)) {
             Servers servers = setup.start(clients);
@@ -92,6 +98,7 @@ class ReconnectTest {
 
     @Test
     @Tag("long")
+    @Execution(CONCURRENT)
     void checkingTheAddressLeavesNoConnectionOpen() {
         Servers servers = Setup.SINGLE.start(clients);
         Node server = servers.primaries().getFirst();

@@ -8,6 +8,7 @@ import static dev.holdfast.redis.Clients.hold;
 import static dev.holdfast.redis.Clients.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
@@ -20,6 +21,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -37,6 +39,7 @@ class RedLockIdentityTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     @Tag("long")
+    @Execution(CONCURRENT)
     void aMinorityThatIsReplacedChangesNothing(boolean byAnotherStores) {
         LockClient client = Setup.REDLOCK.connect(clients, relays);
         Hold hold = hold(client, "a");
@@ -60,6 +63,7 @@ class RedLockIdentityTest {
 
     @Test
     @Tag("long")
+    @Execution(CONCURRENT)
     void aMajorityThatIsReplacedByAnotherStoresServersGivesNoSecondHolder() {
         Hold hold = hold(Setup.REDLOCK.connect(clients, relays), "a");
         Setup.REDLOCK.connect(clients, theirs).close();
@@ -69,6 +73,7 @@ class RedLockIdentityTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aNewerIdentityOnAMinorityIsOutvotedAndReplaced() {
         Name key = Name.reserved("control");
         BareStore bare = bareWithRecord(key, "version=1&id=ours");
@@ -81,6 +86,7 @@ class RedLockIdentityTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void theIdentityIsUnknownWhileTheServerThatWouldDecideItIsSilent() {
         Name key = Name.reserved("control");
         BareStore bare = bareWithRecord(key, "version=1&id=ours");
