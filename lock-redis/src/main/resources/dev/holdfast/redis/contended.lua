@@ -131,7 +131,9 @@ function step.C(key, id)
   local why = settle(key, id, true)
   local answer, holds = extend(key, id)
   if holds then return voting and nextToken() or answer end
-  return answer == WAITING and why or answer
+  if answer ~= WAITING then return answer end
+  if not why then leave(key, id) end -- It waits though the queue is empty: that key was evicted.
+  return why or GONE
 end
 
 local function claim(key, id, body, place, waits)

@@ -1,12 +1,15 @@
 package dev.holdfast.redis;
 
+import static dev.holdfast.redis.Clients.LEASE;
 import static dev.holdfast.redis.Clients.ask;
 import static dev.holdfast.redis.Clients.assertTakesOver;
 import static dev.holdfast.redis.Clients.hold;
 import static dev.holdfast.redis.Clients.soon;
+import static dev.holdfast.redis.Clients.waitFor;
 import static dev.holdfast.spi.Request.Action.TRY;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
@@ -17,9 +20,11 @@ import dev.holdfast.testbed.Node;
 import dev.holdfast.testbed.RedisConsole;
 import dev.holdfast.testbed.RedisServer;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -29,6 +34,7 @@ class EvictionTest {
     final Clients clients = new Clients();
 
     @Test
+    @Execution(CONCURRENT)
     void aServerThatBeginsToEvictGrantsNothingUntilTheEvictedHoldHasEnded() {
         serversThatBeginToEvictGrantNothingUntilTheEvictedHoldHasEnded(Setup.SINGLE);
     }
@@ -36,6 +42,7 @@ class EvictionTest {
     @ParameterizedTest
     @EnumSource(names = {"CLUSTER", "REDLOCK"})
     @Tag("long")
+    @Execution(CONCURRENT)
     void serversThatBeginToEvictGrantNothingUntilTheEvictedHoldHasEnded(Setup setup) {
         Servers servers = setup.start(clients);
         Hold hold = hold(setup.connect(clients, servers), "a");
@@ -47,6 +54,7 @@ class EvictionTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void afterAnEvictionNothingIsGrantedUntilThePolicyIsMendedAndALeaseHasPassed() {
         Node server = Setup.SINGLE.start(clients).primaries().getFirst();
         Duration lease = Duration.ofMillis(300);
@@ -65,7 +73,26 @@ class EvictionTest {
         assertThat(Duration.ofNanos(System.nanoTime() - mended)).isGreaterThanOrEqualTo(lease.minusMillis(1));
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"SINGLE", "REDLOCK"})
+    @Execution(CONCURRENT)
+    void aWaiterWhoseQueueWasEvictedQueuesAgain(Setup setup) {
+        Servers servers = setup.start(clients);
+        String url = setup.url(servers.listed().stream().map(Node::address));
+        Hold hold = hold(clients.connect(url, "restart-grace=0"), "a");
+        CompletableFuture<Hold> waiter = waitFor(clients.connect(url, "lease=" + LEASE, "restart-grace=0"), "a");
+
+        // Redis evicts one key at a time, so the order can go while the waiters stay.
+        for (Node server : servers.primaries()) {
+            soon().until(() -> RedisConsole.ask(server, "DEL", "holdfast:queue:holdfast:default:lock:a")
+                    .equals("1"));
+        }
+        hold.close();
+        assertThat(waiter).succeedsWithin(Duration.ofSeconds(20));
+    }
+
     @Test
+    @Execution(CONCURRENT)
     void evictionsDoNotStopAClientThatAcceptsThem() {
         Node server = Setup.SINGLE.start(clients).primaries().getFirst();
         RedisConsole.ask(server, "SET", "cached", "value", "EX", 3600);
@@ -75,6 +102,7 @@ class EvictionTest {
     }
 
     @Test
+    @Execution(CONCURRENT)
     void aServerThatHidesItsPolicyIsRefusedUnlessTheRiskIsAccepted() {
         RedisServer server = clients.add(RedisServer.start("--maxmemory-policy", "allkeys-lru"));
         RedisConsole.ask(server.leader(), "ACL", "SETUSER", "default", "-info");
