@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 
@@ -39,13 +38,16 @@ final class Cluster extends Topology {
     /** The ids of the nodes, as of the last look. */
     private Set<String> memberIds = Set.of();
 
+    /** The highest config epoch of this Cluster that a new connection to a listed address has shown. */
+    private long epochAtSeeds;
+
     Cluster(Target target, Options options, Scripts scripts, Runnable resync) {
         super(target.data());
         this.dialer = target.data();
         this.options = options;
         this.scripts = scripts;
         this.resync = resync;
-        this.seeds = new Seeds(dialer, target.seeds(), node -> view(node).thenApply(ClusterView::memberIds));
+        this.seeds = new Seeds(dialer, target.seeds(), node -> view(node).thenApply(this::noteSeed));
         this.mapping = target.mapping();
     }
 
@@ -71,7 +73,25 @@ final class Cluster extends Topology {
     @Override
     CompletableFuture<?> followAddresses() {
         return seeds.leadElsewhere(memberIds)
-                .thenCompose(elsewhere -> elsewhere ? startFromSeeds() : CompletableFuture.completedFuture(true));
+                .thenCompose(elsewhere ->
+                        elsewhere || missedTakeover() ? startFromSeeds() : CompletableFuture.completedFuture(true));
+    }
+
+    private Set<String> noteSeed(ClusterView view) {
+        if (isOurs(view)) {
+            epochAtSeeds = Math.max(epochAtSeeds, view.newestEpoch());
+        }
+        return view.memberIds();
+    }
+
+    /** A listed address may be this client's only way to the replica that took over from a lone primary. */
+    private boolean missedTakeover() {
+        return primaries.size() == 1
+                && epochAtSeeds > primaries.getFirst().tenure.epoch();
+    }
+
+    private boolean isOurs(ClusterView view) {
+        return !Collections.disjoint(view.memberIds(), memberIds);
     }
 
     private CompletableFuture<Boolean> startFromSeeds() {
@@ -79,6 +99,7 @@ final class Cluster extends Topology {
         nodes.clear();
         seeds.usable().forEach(this::node);
         memberIds = Set.of();
+        epochAtSeeds = 0;
         troubled = true;
         return refresh();
     }
@@ -142,6 +163,8 @@ final class Cluster extends Topology {
                                 : ClusterView.isMajority(poll.answers.values(), poll.answers.values()),
                         poll -> false)
                 .thenApply(poll -> {
+                    // Nodes that were left while the poll ran must not lead the client back to them.
+                    poll.answers.keySet().retainAll(nodes.values());
                     dropMisleading(poll.answers.values());
                     troubled = !ClusterView.isMajority(poll.answers.values(), poll.answers.values());
                     follow(poll.answers, askedAt);
@@ -155,9 +178,8 @@ final class Cluster extends Topology {
 
     /** Drops the views of another Cluster while ours answers, and of nodes that missed a lone primary's takeover. */
     private void dropMisleading(Collection<ClusterView> views) {
-        Predicate<ClusterView> isOurs = view -> !Collections.disjoint(view.memberIds(), memberIds);
-        if (views.stream().anyMatch(isOurs)) {
-            views.removeIf(isOurs.negate());
+        if (views.stream().anyMatch(this::isOurs)) {
+            views.removeIf(view -> !isOurs(view));
             if (primaries.size() == 1) {
                 long epoch = primaries.getFirst().tenure.epoch();
                 views.removeIf(view -> view.newestEpoch() < epoch);

@@ -7,6 +7,7 @@ import static dev.holdfast.redis.Clients.hold;
 import static dev.holdfast.redis.Clients.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.parallel.ExecutionMode.CONCURRENT;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockClient;
@@ -22,9 +23,10 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** An address comes to lead to another server, or a server to other data. */
 class ReplacementTest {
@@ -32,6 +34,7 @@ class ReplacementTest {
     final Clients clients = new Clients();
 
     @Test
+    @Execution(CONCURRENT)
     void aHolderWhoseOldServerStaysUpTurnsInvalidBeforeANewClientIsGranted() {
         aHolderWhoseOldServersStayUpTurnsInvalidBeforeANewClientIsGranted(Setup.SINGLE);
     }
@@ -39,6 +42,7 @@ class ReplacementTest {
     @ParameterizedTest
     @EnumSource(names = "SINGLE", mode = EnumSource.Mode.EXCLUDE)
     @Tag("long")
+    @Execution(CONCURRENT)
     void aHolderWhoseOldServersStayUpTurnsInvalidBeforeANewClientIsGranted(Setup setup) {
         Servers old = setup.start(clients);
         Servers spare = setup.start(clients);
@@ -56,6 +60,7 @@ class ReplacementTest {
     @ParameterizedTest
     @EnumSource(names = {"SINGLE", "CLUSTER", "REDLOCK"})
     @Tag("long")
+    @Execution(CONCURRENT)
     void aRunningRivalIsNotGrantedByEmptyServersThatHaveBeenUpForLong(Setup setup) {
         Servers old = setup.start(clients);
         Servers spare = setup.start(clients);
@@ -72,10 +77,11 @@ class ReplacementTest {
     @ParameterizedTest
     @EnumSource(names = {"SINGLE", "CLUSTER"})
     @Tag("long")
+    @Execution(CONCURRENT)
     void theFirstUseOfAnOldServerWaitsOnceAndTheLogSaysWhy(Setup setup) {
         Servers servers = setup.start(clients);
         awaitUptimeOverAGrace(servers);
-        List<String> logged = clients.log();
+        List<String> logged = clients.log(servers.listed().getFirst().address());
 
         long before = System.nanoTime();
         setup.connect(clients, servers).close();
@@ -86,6 +92,7 @@ class ReplacementTest {
 
     @Test
     @Tag("long")
+    @Execution(CONCURRENT)
     void aServerThatItsAddressLeftStartsAGraceWhenTheAddressComesBack() {
         Servers first = Setup.SINGLE.start(clients);
         Servers second = Setup.SINGLE.start(clients);
@@ -97,7 +104,7 @@ class ReplacementTest {
         Hold hold = hold(client, "b");
 
         first.takeOver(relays);
-        List<String> logged = clients.log();
+        List<String> logged = clients.log(relays.getFirst().address());
         assertTakesOver(ask(Setup.SINGLE.connect(clients, relays), "b"), hold);
         assertThat(logged).anyMatch(message -> message.contains("restart-grace"));
     }
@@ -105,6 +112,7 @@ class ReplacementTest {
     @ParameterizedTest
     @EnumSource(names = {"SINGLE", "REDLOCK"})
     @Tag("long")
+    @Execution(CONCURRENT)
     void swappingInAnEmptyDatabaseGivesNoSecondHolder(Setup setup) {
         Servers servers = setup.start(clients);
         Hold hold = hold(setup.connect(clients, servers), "a");
@@ -116,9 +124,11 @@ class ReplacementTest {
     }
 
     @ParameterizedTest
-    @ValueSource(booleans = {false, true})
+    @CsvSource({"false, true", "true, true", "true, false"})
     @Tag("long")
-    void theHolderOnAOneShardClusterLearnsOfATakeoverThatItsPrimaryNeverHearsOf(boolean seedMoves) {
+    @Execution(CONCURRENT)
+    void theHolderOnAOneShardClusterLearnsOfATakeoverThatItsPrimaryNeverHearsOf(
+            boolean seedMoves, boolean reachesReplica) {
         Node primary = Setup.oneNodeCluster(clients);
         int busPort = Ports.free();
         Node replica = Setup.clusterNode(clients, busPort);
@@ -135,7 +145,8 @@ class ReplacementTest {
         soon().until(() -> RedisConsole.ask(replica, "INFO", "replication").contains("master_link_status:up")
                 && RedisConsole.ask(primary, "CLUSTER", "NODES").contains("slave "));
         Relay seed = clients.add(new Relay(primary.port()));
-        Hold hold = hold(clients.guarded("redis-cluster://" + seed.address()), "a");
+        String route = replica.address() + "=127.0.0.1:" + (reachesReplica ? replica.port() : Ports.free());
+        Hold hold = hold(clients.guarded("redis-cluster://" + seed.address() + "?address-map=" + route), "a");
 
         // The claim is replicated, but the takeover drops it, so the holder cannot simply go on at the new primary.
         assertThat(buses).allSatisfy(Relay::close);
@@ -152,6 +163,7 @@ class ReplacementTest {
     @ParameterizedTest
     @EnumSource(names = {"SENTINEL", "CLUSTER"})
     @Tag("long")
+    @Execution(CONCURRENT)
     void aUrlThatListsServersOfTwoDeploymentsIsRefused(Setup setup) {
         List<String> addresses = Stream.generate(() -> setup.start(clients))
                 .limit(2)
