@@ -36,9 +36,9 @@
 
   <modules>
     <module>lock-api</module>
-    <module>lock-stress</module>
+    <module>verification/lock-stress</module>
     <module>lock-tck</module>
-    <module>lock-testbed</module>
+    <module>verification/lock-testbed</module>
     <module>lock-redis</module>
     <module>lock-zookeeper</module>
     <module>lock-etcd</module>
@@ -47,10 +47,10 @@
     <module>lock-spring</module>
     <module>lock-cli</module>
     <module>lock-bom</module>
-    <module>lock-bench</module>
+    <module>verification/lock-bench</module>
     <module>examples/flash-sale</module>
-    <module>lock-chaos</module>
-    <module>lock-consumer</module>
+    <module>verification/lock-chaos</module>
+    <module>verification/lock-consumer</module>
   </modules>
 
   <properties>
