@@ -29,6 +29,7 @@ import dev.holdfast.recipes.SingleFlightLoad;
 import dev.holdfast.recipes.Stripes;
 import dev.holdfast.runtime.EngineLoop;
 import dev.holdfast.runtime.Futures;
+import dev.holdfast.runtime.Headroom;
 import dev.holdfast.runtime.Scheduler;
 import dev.holdfast.spi.Mode;
 import dev.holdfast.spi.Name;
@@ -162,6 +163,7 @@ public final class Client implements LockClient {
 
     @Override
     public Election elect(String name, String candidate, Election.Listener listener) {
+        Headroom.require();
         LeaderElection election = new LeaderElection(this, lock(name), candidate, listener, elections::remove);
         elections.add(election);
         if (closed.get()) {

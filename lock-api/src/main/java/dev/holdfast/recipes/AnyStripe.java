@@ -6,6 +6,7 @@ import dev.holdfast.local.HoldOptions;
 import dev.holdfast.local.LockTable;
 import dev.holdfast.local.OpenHold;
 import dev.holdfast.runtime.Futures;
+import dev.holdfast.runtime.Headroom;
 import dev.holdfast.runtime.Scheduler;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,6 +46,7 @@ final class AnyStripe extends BaseLock {
 
     @Override
     public CompletableFuture<Optional<OpenHold>> start(long waitNanos, Caller caller) {
+        Headroom.require();
         Search search = new Search(waitNanos, caller);
         search.next();
         return search.result;

@@ -9,6 +9,7 @@ import dev.holdfast.LockClient;
 import dev.holdfast.LockInfo;
 import dev.holdfast.local.HoldOptions;
 import dev.holdfast.runtime.Futures;
+import dev.holdfast.runtime.Headroom;
 import dev.holdfast.runtime.Log;
 import dev.holdfast.runtime.Scheduler;
 import dev.holdfast.spi.Name;
@@ -91,6 +92,7 @@ public final class LeaderElection implements Election {
 
     @Override
     public CompletableFuture<Hold> nextTerm() {
+        Headroom.require();
         CompletableFuture<Hold> upcoming = next;
         CompletableFuture<Hold> result = new CompletableFuture<>();
         Term current = term;

@@ -16,12 +16,26 @@ final class LockView implements Lock {
     /** Set only while the thread has such holds: a container's thread would otherwise keep this library loaded. */
     private static final ThreadLocal<@Nullable ThreadHolds> HELD = new ThreadLocal<>();
 
+    /** Hashed once, so that keeping a hold and finding it again need less stack than taking it did. */
+    private record Key(Object lock, int hash) {
+        @Override
+        public int hashCode() {
+            return hash;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Key key && lock.equals(key.lock);
+        }
+    }
+
     private final BaseLock lock;
-    private final Object key;
+    private final Key key;
 
     LockView(BaseLock lock) {
         this.lock = lock;
-        this.key = List.of(lock.scheduler(), lock.identity());
+        Object identity = List.of(lock.scheduler(), lock.identity());
+        this.key = new Key(identity, identity.hashCode());
     }
 
     @Override

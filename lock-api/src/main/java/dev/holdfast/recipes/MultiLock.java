@@ -8,6 +8,7 @@ import dev.holdfast.local.HoldOptions;
 import dev.holdfast.local.LockTable;
 import dev.holdfast.local.OpenHold;
 import dev.holdfast.runtime.Futures;
+import dev.holdfast.runtime.Headroom;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -28,6 +29,7 @@ public final class MultiLock extends BaseLock {
 
     @Override
     public CompletableFuture<Optional<OpenHold>> start(long waitNanos, Caller caller) {
+        Headroom.require();
         return new Acquisition(waitNanos, caller).start();
     }
 

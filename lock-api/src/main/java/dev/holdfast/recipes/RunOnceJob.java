@@ -8,6 +8,7 @@ import dev.holdfast.local.HoldOptions;
 import dev.holdfast.local.OpenHold;
 import dev.holdfast.local.UseCaseContext;
 import dev.holdfast.runtime.Futures;
+import dev.holdfast.runtime.Headroom;
 import dev.holdfast.runtime.Scheduler;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.StoredRecord;
@@ -49,6 +50,7 @@ public final class RunOnceJob implements RunOnce {
 
     @Override
     public CompletableFuture<Boolean> runAsync(Function<? super Hold, ? extends CompletionStage<?>> job) {
+        Headroom.require();
         CompletableFuture<Boolean> result = new CompletableFuture<>();
         Futures.onDone(CompletableFuture.supplyAsync(this::tryStart, scheduler::callback), (run, error) -> {
             if (error != null || run.isEmpty()) {
