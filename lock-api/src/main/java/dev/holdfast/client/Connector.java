@@ -55,6 +55,16 @@ final class Connector {
                 .toList();
         current = first;
         loop.onFailure(this::discardState);
+        long lease = first.sessions().stream()
+                .mapToLong(session -> session.connection().leaseNanos())
+                .max()
+                .orElseThrow();
+        HeapWatch heap = new HeapWatch();
+        loop.repeat(RETRY_NANOS, () -> !closed, () -> {
+            if (heap.ranOut(lease, loop.now())) {
+                requireRenewal();
+            }
+        });
         // Until a client list is read, names are mirrored in its store. That is safe, so a slow read does not fail the
         // start.
         loop.scheduler()
@@ -66,6 +76,16 @@ final class Connector {
     /** One for each use case, in their order. */
     List<LockTable> tables() {
         return tables;
+    }
+
+    /** A full heap can also end a thread of a store's client library, which only a new connection replaces. */
+    private void requireRenewal() {
+        Connections connections = current;
+        for (Session session : connections == null ? List.<Session>of() : connections.sessions()) {
+            if (!session.isAvailable(loop.now())) {
+                throw new IllegalStateException(session.connection() + " has not worked since the heap ran out");
+            }
+        }
     }
 
     /** In the engine loop. It is repeated until it gets through. */

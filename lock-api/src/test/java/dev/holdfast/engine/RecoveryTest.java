@@ -1,6 +1,7 @@
 package dev.holdfast.engine;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.Hold;
 import dev.holdfast.LockLostException;
@@ -85,6 +86,30 @@ class RecoveryTest extends TwoClientTest {
         client.close();
         world.runFor(LEASE);
         assertThat(wire.open).isZero();
+    }
+
+    private static void runOutOfMemoryElsewhere() {
+        assertThatThrownBy(() -> assertThat(new long[Integer.MAX_VALUE / 2]).isNull())
+                .isInstanceOf(OutOfMemoryError.class);
+    }
+
+    @Test
+    void aStoreThatIsSilentSinceTheHeapRanOutGetsANewConnection() {
+        machine.cutUntil = world.now() + 2 * LEASE;
+        runOutOfMemoryElsewhere();
+        world.runFor(3 * LEASE);
+        assertThat(log.thrown).singleElement().asString().contains("since the heap ran out");
+        log.thrown.clear();
+        assertThat(take(client.lock("x")).isValid()).isTrue();
+        assertThat(wire.count(Call.OPEN)).isGreaterThan(1);
+    }
+
+    @Test
+    void aFullHeapThatHarmedNothingCostsNoHold() {
+        Hold hold = take(client.lock("x"));
+        runOutOfMemoryElsewhere();
+        world.runFor(3 * LEASE);
+        assertThat(hold.isValid()).isTrue();
     }
 
     /** Runs a step in the loop that served this hold, and fails there. */

@@ -25,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes a jetcd client for one member of a URL: with deadlines, no retries of its own, and no thread hops. */
 final class Dialer {
+    /** gRPC never replaces an I/O thread that a full heap has ended. With Vert.x, each client has threads of its own. */
+    private static volatile boolean sharedThreadsEnded;
+
     private final List<String> endpoints;
     private final Duration timeout;
     private final Runnable onReconnect;
@@ -77,12 +80,19 @@ final class Dialer {
         return build(anonymous, endpoint, options -> options.withCallCredentials(login));
     }
 
+    /** Takes note of why a client failed. */
+    static void failed(Throwable failure) {
+        if (Failures.says(failure, "event executor terminated")) {
+            sharedThreadsEnded = true;
+        }
+    }
+
     boolean hasUser() {
         return template.user() != null;
     }
 
     private Client build(ClientBuilder from, String endpoint, UnaryOperator<CallOptions> login) {
-        return from.copy()
+        return (sharedThreadsEnded ? from.copy().useVertx() : from.copy())
                 .interceptors(
                         List.of(new Options(timeout, login), new OutdatedTokens(), new Reconnections(onReconnect)))
                 .target(target(endpoint))

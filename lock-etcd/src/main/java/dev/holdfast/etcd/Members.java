@@ -1,7 +1,6 @@
 package dev.holdfast.etcd;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.etcd.jetcd.Client;
 import io.etcd.jetcd.kv.GetResponse;
@@ -115,8 +114,7 @@ final class Members {
         void start() {
             CompletableFuture<Boolean> defended = enter(incumbent);
             var _ = CompletableFuture.allOf(defended, over).thenRun(() -> closeUnlessCurrent(incumbent));
-            var _ = defended.copy()
-                    .completeOnTimeout(false, first ? 0 : HEAD_START_NANOS, NANOSECONDS)
+            var _ = Timers.completeOnTimeout(defended.copy(), false, first ? 0 : HEAD_START_NANOS)
                     .thenAccept(answered -> {
                         if (!answered) {
                             for (String endpoint : challengers) {
@@ -161,6 +159,7 @@ final class Members {
         }
 
         private void dropOut(Throwable failure) {
+            Dialer.failed(failure);
             if (reason == null || !Failures.isOutage(failure)) {
                 reason = failure;
             }
