@@ -71,6 +71,12 @@
       <artifactId>slf4j-simple</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.tomcat.embed</groupId>
+      <artifactId>tomcat-embed-core</artifactId>
+      <version>11.0.30</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -8,6 +8,7 @@ module dev.holdfast.etcd {
     requires dev.holdfast;
     requires io.grpc;
     requires io.grpc.netty;
+    requires io.netty.buffer;
     requires io.netty.handler;
     requires jetcd.core;
 

@@ -3,6 +3,7 @@ package dev.holdfast.runtime;
 import java.util.HexFormat;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Time, threads and chance, as the engine sees them. Tests put a simulation in its place. No method but the waits blocks. */
 public interface Scheduler {
@@ -29,6 +30,11 @@ public interface Scheduler {
 
     /** Ends the threads, once the callbacks that are queued have run. */
     void close();
+
+    /** Blocks for work that runs another library's code, whose thread-locals must not stay on the caller's thread. */
+    default <T> T callApart(Supplier<T> work) {
+        return work.get();
+    }
 
     /** Blocks, keeping an interrupt for later. */
     default void sleep(long nanos) {

@@ -5,11 +5,14 @@ import java.util.HexFormat;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Real time and threads: one {@link EngineThread}, and a {@link CallbackPool}. */
 public final class ThreadScheduler implements Scheduler {
@@ -17,8 +20,27 @@ public final class ThreadScheduler implements Scheduler {
     private final EngineThread engine = new EngineThread(daemons("holdfast-engine"));
     private final CallbackPool callbacks = new CallbackPool(engine, daemons("holdfast-callback"));
 
+    static {
+        startTheJdksTimer();
+    }
+
     /** Starts the engine thread. */
     public ThreadScheduler() {}
+
+    /**
+     * The thread behind {@link CompletableFuture#orTimeout} never ends, and keeps the context class loader of its first
+     * user. That must not be a store in a web application, which could then never be unloaded.
+     */
+    private static void startTheJdksTimer() {
+        Thread self = Thread.currentThread();
+        ClassLoader own = self.getContextClassLoader();
+        try {
+            self.setContextClassLoader(ClassLoader.getSystemClassLoader());
+            new CompletableFuture<Boolean>().orTimeout(1, TimeUnit.SECONDS).complete(true);
+        } finally {
+            self.setContextClassLoader(own);
+        }
+    }
 
     private static ThreadFactory daemons(String name) {
         return Thread.ofPlatform()
@@ -65,6 +87,36 @@ public final class ThreadScheduler implements Scheduler {
             Thread.currentThread().interrupt();
         }
         return future.isDone();
+    }
+
+    /** The work has a thread of its own, and gets the caller's interrupts. */
+    @Override
+    public <T> T callApart(Supplier<T> work) {
+        FutureTask<T> task = new FutureTask<>(work::get);
+        Thread thread = daemons("holdfast-connection").newThread(task);
+        boolean interrupted = Thread.interrupted();
+        if (interrupted) {
+            thread.interrupt();
+        }
+        thread.start();
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException e) {
+                interrupted = true;
+                thread.interrupt();
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        if (task.state() == Future.State.SUCCESS) {
+            return task.resultNow();
+        }
+        if (task.exceptionNow() instanceof Error error) {
+            throw error;
+        }
+        throw Futures.rethrown(task.exceptionNow());
     }
 
     @Override

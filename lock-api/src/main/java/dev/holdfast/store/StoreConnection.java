@@ -70,7 +70,7 @@ public final class StoreConnection implements AutoCloseable {
         this.scheduler = loop.scheduler();
         String clientId = scheduler.newId();
         this.idPrefix = clientId + ".";
-        this.store = settings.open(clientId, scheduler::nanoTime, new Notices());
+        this.store = scheduler.callApart(() -> settings.open(clientId, scheduler::nanoTime, new Notices()));
         this.timeoutNanos = settings.timeout().toNanos();
         this.leaseNanos = store.lease().toNanos();
     }
@@ -321,7 +321,12 @@ public final class StoreConnection implements AutoCloseable {
 
     @Override
     public void close() {
-        Log.guarded("Closing " + settings, store::close);
+        Log.guarded(
+                "Closing " + settings,
+                () -> scheduler.callApart(() -> {
+                    store.close();
+                    return true;
+                }));
     }
 
     @Override

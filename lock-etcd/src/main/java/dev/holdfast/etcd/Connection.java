@@ -2,7 +2,6 @@ package dev.holdfast.etcd;
 
 import static java.util.concurrent.CompletableFuture.completedFuture;
 import static java.util.concurrent.CompletableFuture.failedFuture;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.holdfast.LockConfigException;
 import dev.holdfast.spi.StoreConfig;
@@ -43,9 +42,11 @@ final class Connection {
         patienceNanos = Math.min(timeoutNanos / 3, config.lease().toNanos() / 5);
         borrowed = (Client) config.connection();
         if (borrowed == null) {
+            Unloading.prepare();
             Dialer dialer = new Dialer(config, onSwitch);
             members = new Members(dialer, client -> send(client, this::probe), patienceNanos, onSwitch);
             clusterProbe = new ClusterProbe(dialer, members, layout.cluster(), patienceNanos);
+            Unloading.opened();
             return;
         }
         members = null;
@@ -90,7 +91,7 @@ final class Connection {
 
     /** Makes a call that is safe to repeat, and repeats it elsewhere while it fails or is slow, until the timeout. */
     <T> CompletableFuture<T> repeatable(Call<T> call) {
-        CompletableFuture<T> result = new CompletableFuture<T>().orTimeout(timeoutNanos, NANOSECONDS);
+        CompletableFuture<T> result = Timers.orTimeout(new CompletableFuture<T>(), timeoutNanos);
         attempt(call, result, ATTEMPTS);
         return result;
     }
@@ -132,6 +133,7 @@ final class Connection {
     void close() {
         if (members != null) {
             members.close();
+            Unloading.closed();
         }
     }
 
@@ -146,7 +148,7 @@ final class Connection {
             again.complete(true);
         });
         if (left > 1) {
-            var _ = again.completeOnTimeout(true, patienceNanos, NANOSECONDS)
+            var _ = Timers.completeOnTimeout(again, true, patienceNanos)
                     .thenCompose(due -> result.isDone() ? completedFuture(true) : chooseMember())
                     .thenRun(() -> {
                         if (!result.isDone()) {
@@ -159,9 +161,8 @@ final class Connection {
     private CompletableFuture<Boolean> chooseMember() {
         return members == null
                 ? completedFuture(true)
-                : members.choose()
-                        .handle((chosen, failure) -> true)
-                        .completeOnTimeout(true, members.raceNanos(), NANOSECONDS);
+                : Timers.completeOnTimeout(
+                        members.choose().handle((chosen, failure) -> true), true, members.raceNanos());
     }
 
     private CompletableFuture<GetResponse> probe(Client client) {
@@ -190,7 +191,7 @@ final class Connection {
         if (borrowed == null) {
             return sent;
         }
-        return sent.copy().orTimeout(timeoutNanos, NANOSECONDS).whenComplete((answer, failure) -> {
+        return Timers.orTimeout(sent.copy(), timeoutNanos).whenComplete((answer, failure) -> {
             if (!sent.isDone()) {
                 overdue.incrementAndGet();
                 var _ = sent.whenComplete((late, ignored) -> overdue.decrementAndGet());

@@ -31,13 +31,13 @@ final class RecordTimer {
     void schedule(Duration life, Function<Duration, CompletableFuture<Boolean>> shorten) {
         int fraction = life.toNanosPart();
         if (fraction > 0) {
-            CompletableFuture<Boolean> done = new CompletableFuture<Duration>()
-                    .completeOnTimeout(life.minusNanos(fraction), fraction, NANOSECONDS)
+            CompletableFuture<Boolean> done = Timers.completeOnTimeout(
+                            new CompletableFuture<Duration>(), life.minusNanos(fraction), fraction)
                     .thenCompose(shorten);
             track(done, shortenings);
         } else if (deletions.size() < CAPACITY) {
-            CompletableFuture<Duration> due = new CompletableFuture<Duration>()
-                    .completeOnTimeout(Duration.ZERO, NANOSECONDS.convert(life), NANOSECONDS);
+            CompletableFuture<Duration> due = Timers.completeOnTimeout(
+                    new CompletableFuture<Duration>(), Duration.ZERO, NANOSECONDS.convert(life));
             var _ = due.thenCompose(shorten);
             track(due, deletions);
             if (closed) {

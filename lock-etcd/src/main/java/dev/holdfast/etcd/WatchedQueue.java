@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +32,7 @@ final class WatchedQueue {
             .build();
 
     /** jetcd goes on using a watch's stream after it has called the listener, so the listener must not close it. */
-    private static final Executor SOON = CompletableFuture.delayedExecutor(0, TimeUnit.SECONDS, Runnable::run);
+    private static final Executor SOON = Timers::execute;
 
     private final Name name;
     private final Connection connection;

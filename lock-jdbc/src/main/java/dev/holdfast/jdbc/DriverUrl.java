@@ -57,7 +57,7 @@ final class DriverUrl {
         scheme = mysql ? MYSQL : POSTGRESQL;
         url = config.booleanOption(JdbcBackend.TLS_VERIFY, true) ? verifyingTls(config.url()) : config.url();
         try {
-            driver = DriverManager.getDriver(url);
+            driver = driverFor(url, mysql ? "com.mysql.cj.jdbc.Driver" : "org.postgresql.Driver");
         } catch (SQLException e) {
             throw new LockConfigException("No JDBC driver accepts " + config + ". Add "
                     + (mysql ? "com.mysql:mysql-connector-j" : "org.postgresql:postgresql")
@@ -83,6 +83,23 @@ final class DriverUrl {
             properties.put("prepStmtCacheSize", "64");
         } else {
             properties.put("ApplicationName", "holdfast");
+        }
+    }
+
+    /**
+     * DriverManager looks for drivers once in a JVM's life, which in a web server is before any application is deployed. An
+     * application's own driver registers itself when its class is loaded.
+     */
+    private static Driver driverFor(String url, String usualClass) throws SQLException {
+        try {
+            return DriverManager.getDriver(url);
+        } catch (SQLException unregistered) {
+            try {
+                Class.forName(usualClass);
+            } catch (ClassNotFoundException absent) {
+                throw unregistered;
+            }
+            return DriverManager.getDriver(url);
         }
     }
 

@@ -21,6 +21,21 @@ import org.redisson.client.protocol.RedisCommands;
 
 /** A store's one thread. It does the I/O, runs the timers (Redisson's too), and owns the state of every connection. */
 final class Loop implements Timer {
+    private static final String NETTY_JFR = "io.netty.jfr.enabled";
+
+    // With its Flight Recorder events on, Netty's allocator gives the JDK a listener that nobody can remove. That would
+    // keep a web application's class loader alive.
+    static {
+        if (!ClassLoader.getSystemClassLoader().equals(ByteBufAllocator.class.getClassLoader())
+                && System.getProperties().putIfAbsent(NETTY_JFR, "false") == null) {
+            try {
+                ByteBufAllocator.DEFAULT.isDirectBufferPooled();
+            } finally {
+                System.clearProperty(NETTY_JFR);
+            }
+        }
+    }
+
     final EventLoopGroup group = new MultiThreadIoEventLoopGroup(
             1, new DefaultThreadFactory("holdfast-redis", true), NioIoHandler.newFactory());
 

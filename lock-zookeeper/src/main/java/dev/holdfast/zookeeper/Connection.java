@@ -243,6 +243,12 @@ final class Connection {
         if (handle == null || handle.getState().isAlive()) {
             closer.interrupt();
         }
+        // A web application's loader refuses the classes that those threads still need, once the application has
+        // stopped.
+        boolean unloadable = !ClassLoader.getSystemClassLoader().equals(ZooKeeper.class.getClassLoader());
+        while (unloadable && closer.isAlive() && System.nanoTime() - deadline < 0) {
+            LockSupport.parkNanos(500_000);
+        }
     }
 
     Duration closeWait() {
