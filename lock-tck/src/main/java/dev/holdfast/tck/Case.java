@@ -25,6 +25,7 @@ record Case(Rule rule, Check.Stage stage, Method method) {
                         StarvationChecks.class,
                         NameChecks.class,
                         GrowthChecks.class,
+                        PressureChecks.class,
                         ClockChecks.class,
                         WeakeningChecks.class,
                         FairChecks.class,
