@@ -6,7 +6,10 @@ import dev.holdfast.store.StoreConnection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Where a use case's claims go: one store, two during a migration, or more while names are mirrored. It runs in the engine loop. */
+/**
+ * Where a use case's claims go: one store, two during a migration, or more while names are mirrored. It runs in the
+ * engine loop.
+ */
 public interface ClaimSource {
     /** Starts a claim. */
     ClaimHandle open(ClaimRequest request, ClaimHandle.Listener listener);

@@ -32,7 +32,10 @@ public final class MirroredClaims implements ClaimSource, Mirror.Source {
         this.home = home;
     }
 
-    /** Adds a mirror for each store in {@code all} that is not among the use case's {@code own}. With none, it returns {@code home}. */
+    /**
+     * Adds a mirror for each store in {@code all} that is not among the use case's {@code own}. With none, it returns
+     * {@code home}.
+     */
     public static ClaimSource of(UseCase useCase, ClaimSource home, List<Session> own, List<Session> all) {
         MirroredClaims claims = new MirroredClaims(useCase, home);
         List<String> homeIds =

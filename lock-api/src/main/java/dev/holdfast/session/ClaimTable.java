@@ -25,7 +25,7 @@ final class ClaimTable implements StoreClaim.Table {
     private static final int MOST_FAILED_RELEASES = 1_000;
 
     private final StoreConnection connection;
-    private final StoreClaim.Gate gate;
+    private final GrantGate gate;
     private final Batcher batcher;
     private final Map<String, StoreClaim> byId = new LinkedHashMap<>();
     private final Set<StoreClaim> waiting = new LinkedHashSet<>();
@@ -35,7 +35,7 @@ final class ClaimTable implements StoreClaim.Table {
     /** No grant's own lease ends before this. */
     private long earliestExpiry;
 
-    ClaimTable(StoreConnection connection, StoreClaim.Gate gate) {
+    ClaimTable(StoreConnection connection, GrantGate gate) {
         this.connection = connection;
         this.gate = gate;
         this.batcher = new Batcher(connection);
@@ -68,7 +68,7 @@ final class ClaimTable implements StoreClaim.Table {
     }
 
     @Override
-    public StoreClaim.Gate gate() {
+    public GrantGate gate() {
         return gate;
     }
 

@@ -308,7 +308,7 @@ public final class Session implements ClaimSource {
         claims.stop();
     }
 
-    private final class Grants implements StoreClaim.Gate {
+    private final class Grants implements GrantGate {
         @Override
         public long tokenFloor() {
             return tokens.floor();

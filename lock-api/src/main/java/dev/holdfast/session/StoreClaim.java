@@ -40,39 +40,13 @@ final class StoreClaim implements ClaimHandle {
     interface Table {
         StoreConnection connection();
 
-        Gate gate();
+        GrantGate gate();
 
         /** The claim has a request for the next batch. */
         void send(StoreClaim claim);
 
         /** The claim's state has changed. */
         void changed(StoreClaim claim);
-    }
-
-    /** The session's checks on a grant. */
-    interface Gate {
-        /** What the store's token for a claim that is sent now must exceed. */
-        long tokenFloor();
-
-        /** A token did not, so the store has gone back. Every claim fails. */
-        void tokensFellTo(long storeToken);
-
-        /** Takes note of a grant. Returns why it may not be used; null if it may. */
-        @Nullable
-        LockException admit(Name name, long storeToken);
-
-        /** The registration within which a grant is valid; null if the client has none. */
-        @Nullable
-        RegistrationLease leaseFor(Name name);
-
-        /** Runs {@code then} once the store is known to be the one that the client registered in. */
-        void whenIdentified(Runnable then);
-
-        /** The token for a holder. */
-        long handOut(Name name, long storeToken);
-
-        /** Why a lease ran out. */
-        LockException lapse();
     }
 
     private enum State {

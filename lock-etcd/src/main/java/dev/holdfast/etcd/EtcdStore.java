@@ -4,6 +4,7 @@ import dev.holdfast.Finding;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockException;
 import dev.holdfast.spi.Claim;
+import dev.holdfast.spi.ClusterCheck;
 import dev.holdfast.spi.LockStore;
 import dev.holdfast.spi.Name;
 import dev.holdfast.spi.Outcome;

@@ -3,6 +3,7 @@ package dev.holdfast.zookeeper;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.holdfast.spi.ClusterCheck;
 import dev.holdfast.spi.StoreConfig;
 import java.io.IOException;
 import java.net.InetSocketAddress;

@@ -1,4 +1,4 @@
-package dev.holdfast.zookeeper;
+package dev.holdfast.spi;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.function.Predicate.not;
@@ -6,7 +6,6 @@ import static java.util.function.Predicate.not;
 import dev.holdfast.LockConfigException;
 import dev.holdfast.LockException;
 import dev.holdfast.LockUnavailableException;
-import dev.holdfast.spi.StoreConfig;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,16 +22,17 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Checks that the URL's endpoints and the open connection all lead to one cluster, and refuses locks while they do not.
+ * For a backend whose URL lists the servers of one cluster. It checks that those endpoints and the open connection all
+ * lead to one cluster, and refuses locks while they do not.
  *
  * <p>An open connection stays with the old cluster when an address is moved, while other clients reach the new one and
  * grant there after a lease. So twice a lease this asks the connection and dials one endpoint, each in turn. It dials the
  * others only if those two do not confirm what it knew. A silent endpoint counts as what it was when all last agreed:
  * other clients may still reach it, and an outage must not lead this one to a stray server.
  */
-final class ClusterCheck {
+public final class ClusterCheck {
     /** The identity of a cluster that Holdfast has not used yet. It is about to change, so it is never remembered. */
-    static final String UNUSED = "unused";
+    public static final String UNUSED = "unused";
 
     private static final System.Logger LOG = System.getLogger(ClusterCheck.class.getName());
     private static final long SECOND = 1_000_000_000;
@@ -41,14 +41,17 @@ final class ClusterCheck {
     private static final long SHORTEST_DIAL_INTERVAL = 3 * SECOND;
 
     /** Reads a cluster's identity. The reads block, and throw if there is no answer. */
-    interface Probe {
+    public interface Probe {
+        /** The URL's servers, as {@code host:port}. */
         List<String> endpoints();
 
+        /** Asks over the store's own connection. */
         String clusterOfConnection() throws Exception;
 
         /** Asks over a new connection. */
         String clusterAt(String endpoint) throws Exception;
 
+        /** Drops the store's connection, which leads to a cluster that the addresses have left. */
         void reconnect();
     }
 
@@ -59,19 +62,21 @@ final class ClusterCheck {
     private final Probe probe;
     private final Runnable onRefusal;
     private final ExecutorService threads = Executors.newThreadPerTaskExecutor(
-            Thread.ofPlatform().name("holdfast-zookeeper-check").daemon().factory());
+            Thread.ofPlatform().name("holdfast-cluster-check").daemon().factory());
     private final Map<String, String> clusters = new TreeMap<>();
     private @Nullable String agreed;
     private @Nullable String connected;
     private volatile @Nullable LockException refusal;
 
-    ClusterCheck(StoreConfig config, Probe probe, Runnable onRefusal) {
+    /** A check that has yet to {@link #start}. {@code onRefusal} runs when there is a new {@link #refusal}. */
+    public ClusterCheck(StoreConfig config, Probe probe, Runnable onRefusal) {
         this.config = config;
         this.probe = probe;
         this.onRefusal = onRefusal;
     }
 
-    void start(Duration lease) {
+    /** Checks from now on, on threads of its own. */
+    public void start(Duration lease) {
         threads.execute(() -> {
             try {
                 checkUntilClosed(lease.toNanos());
@@ -81,14 +86,13 @@ final class ClusterCheck {
         });
     }
 
-    /** Why this client may hold nothing; null if it may. */
-    @Nullable
-    LockException refusal() {
+    /** Why this client may hold nothing, so that the store must fail its requests; null if it may. */
+    public @Nullable LockException refusal() {
         return refusal;
     }
 
     /** Checks now, and gives the cluster of each endpoint that answers soon. */
-    CompletableFuture<Map<String, String>> clusters() {
+    public CompletableFuture<Map<String, String>> clusters() {
         if (probe.endpoints().size() == 1) {
             return CompletableFuture.completedFuture(Map.of());
         }
@@ -96,7 +100,8 @@ final class ClusterCheck {
         return CompletableFuture.supplyAsync(() -> checkAll(Map.of(), waitNanos), threads);
     }
 
-    void close() {
+    /** Ends the threads. */
+    public void close() {
         threads.shutdownNow();
     }
 

@@ -1,6 +1,6 @@
-package dev.holdfast.zookeeper;
+package dev.holdfast.spi;
 
-import static dev.holdfast.zookeeper.ClusterCheck.UNUSED;
+import static dev.holdfast.spi.ClusterCheck.UNUSED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.LockConfigException;
