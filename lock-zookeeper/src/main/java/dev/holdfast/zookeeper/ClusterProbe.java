@@ -58,6 +58,7 @@ final class ClusterProbe implements ClusterCheck.Probe {
 
     @Override
     public String clusterOfConnection() throws ExecutionException, InterruptedException {
+        connection.replaceDeadSession();
         return identity(writeRoot.get().get());
     }
 

@@ -17,11 +17,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import javax.net.ssl.SSLHandshakeException;
 import org.apache.curator.framework.CuratorFramework;
 import org.apache.curator.framework.CuratorFrameworkFactory;
 import org.apache.curator.framework.imps.CuratorFrameworkState;
+import org.apache.curator.framework.state.ConnectionState;
 import org.apache.curator.retry.RetryNTimes;
 import org.apache.zookeeper.ZooKeeper;
 import org.apache.zookeeper.client.ConnectStringParser;
@@ -44,6 +46,11 @@ final class Connection {
     private final @Nullable Tls tls;
     private final Map<ZooKeeper, Long> births = Collections.synchronizedMap(new WeakHashMap<>());
 
+    private record Outage(long since) {}
+
+    /** Null while our own client has a server. */
+    private final AtomicReference<@Nullable Outage> outage = new AtomicReference<>();
+
     /** Starts connecting. */
     Connection(StoreConfig config) {
         this.config = config;
@@ -58,6 +65,7 @@ final class Connection {
             base = basePath(config.path());
             tls = Tls.configure(config, settings);
             curator = build();
+            curator.getConnectionStateListenable().addListener((_, state) -> stateChanged(state));
             curator.start();
         }
     }
@@ -115,6 +123,45 @@ final class Connection {
         } catch (IOException e) {
             plain.close();
             throw e;
+        }
+    }
+
+    private void stateChanged(ConnectionState state) {
+        if (state.isConnected()) {
+            outage.set(null);
+        } else {
+            outage.compareAndSet(null, new Outage(config.nanoTime()));
+        }
+    }
+
+    /**
+     * Replaces our own session if it has been without a server for twice its timeout, so that no hold is valid. A server
+     * that has replaced ours turns it away without ending it. Curator should end it then, but counts that time on the wall
+     * clock, which may have been set back.
+     */
+    void replaceDeadSession() {
+        Outage current = outage.get();
+        ZooKeeper handle = handle();
+        if (current == null || handle == null || handle.getState().isConnected()) {
+            return;
+        }
+        long timeout = Math.max(config.lease().toNanos(), MILLISECONDS.toNanos(handle.getSessionTimeout()));
+        long now = config.nanoTime();
+        Long born = births.get(handle);
+        if (born != null
+                && Math.min(now - current.since(), now - born) > 2 * timeout
+                && outage.compareAndSet(current, new Outage(now))) {
+            Thread.ofPlatform().name("holdfast-zookeeper-close").daemon().start(this::resetSession);
+        }
+    }
+
+    private void resetSession() {
+        try {
+            if (curator.getState() == CuratorFrameworkState.STARTED) {
+                curator.getZookeeperClient().reset();
+            }
+        } catch (Exception e) {
+            LOG.log(System.Logger.Level.DEBUG, "Could not replace a ZooKeeper session", e);
         }
     }
 
